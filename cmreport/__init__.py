@@ -1,0 +1,1 @@
+"""Causal models with design: from one YAML file to a report."""

@@ -1,0 +1,1 @@
+"""Design to frozen results. No wording and no I/O."""

@@ -1,0 +1,1 @@
+"""Designs, graphs and expressions."""

@@ -1,0 +1,187 @@
+"""A causal model with design (Karvanen, Definition 3), as a valid spec describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from cmreport.model.counts import Count, Counts, Group
+from cmreport.model.errors import Position
+from cmreport.model.expression import Probability
+from cmreport.model.graph import Edge, Graph
+from cmreport.model.study import Assumption, DataSource, ReportOptions, Stage, Study
+
+POPULATION = "population"
+
+NodeKind = Literal["causal", "selection", "data"]
+Information = Literal["observed", "not observed", "determined and known", "determined and unknown"]
+
+
+def data_node(variable: str) -> str:
+    return variable + "*"
+
+
+def underlying(node: str) -> str:
+    """The variable of a data node; any other node itself."""
+    return node.removesuffix("*")
+
+
+@dataclass(frozen=True)
+class Node:
+    """What variables and selections share. `symbol` is LaTeX, `description` Markdown, and `pin` a diagram column."""
+
+    name: str
+    label: str = ""
+    symbol: str = ""
+    description: str = ""
+    stage: str = ""
+    within: str = POPULATION
+    determined: bool = False
+    known: bool = True
+    pin: float | None = None
+    n: Counts = field(default_factory=Counts)
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Variable(Node):
+    """A causal node. With `n.by_arm`, its values are a trial's arms. `cuts` group a number into `values`."""
+
+    values: tuple[str, ...] = ()
+    populations: bool = False
+    latent: bool = False
+    cuts: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Selection(Node):
+    """A selection node. `excluded` are those `within` who were left out; `includes` are samples that make it up."""
+
+    measures: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()
+    excluded: tuple[Group, ...] = ()
+    includes: tuple[Group, ...] = ()
+    overlap: Count | None = None
+
+
+@dataclass(frozen=True)
+class Query:
+    """`term` spells out the two laws too. `adjust` is the author's planned adjustment set."""
+
+    text: str
+    term: Probability
+    kind: Literal["probability", "target law", "full law"] = "probability"
+    label: str = ""
+    description: str = ""
+    adjust: tuple[str, ...] | None = None
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Independence:
+    text: str
+    left: tuple[str, ...]
+    right: tuple[str, ...]
+    given: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class External:
+    """A law known from outside. `values` maps the levels of its free nodes (outcome, do, given) to probabilities."""
+
+    text: str
+    term: Probability
+    label: str = ""
+    values: Mapping[tuple[int, ...], float] = field(default_factory=dict)
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Design:
+    """`arrows` and `confounded` are those of the spec's `graph`; `within` and `measures` imply the others."""
+
+    variables: Mapping[str, Variable]
+    selections: Mapping[str, Selection] = field(default_factory=dict)
+    population: Selection = field(default_factory=lambda: Selection(POPULATION))
+    arrows: tuple[Edge, ...] = ()
+    confounded: tuple[Edge, ...] = ()
+    stages: tuple[Stage, ...] = ()
+    queries: tuple[Query, ...] = ()
+    independences: tuple[Independence, ...] = ()
+    external: tuple[External, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
+    data: DataSource | None = None
+    study: Study = field(default_factory=Study)
+    options: ReportOptions = field(default_factory=ReportOptions)
+
+    @property
+    def plain(self) -> bool:
+        """Whether this is a causal model alone, in which all but the latent variables count as observed."""
+        return not self.selections and not self.population.measures
+
+    @cached_property
+    def measured_by(self) -> dict[str, str]:
+        """The selection of each variable that has a data node."""
+        return {v: s.name for s in (self.population, *self.selections.values()) for v in s.measures}
+
+    @cached_property
+    def recorded(self) -> dict[str, str]:
+        """For each variable that anyone has on record, the selection whose members have it."""
+        found = {}
+        for name, variable in self.variables.items():
+            if name in self.measured_by:
+                found[name] = self.measured_by[name]
+            elif variable.determined:
+                if variable.known:
+                    found[name] = variable.within
+            elif self.plain and not variable.latent:
+                found[name] = POPULATION
+        return found
+
+    @cached_property
+    def graph(self) -> Graph:
+        """Every node and edge. A plain causal model has neither a population node nor data nodes."""
+        nodes = [*([] if self.plain else [POPULATION]), *self.variables, *self.selections]
+        nodes += map(data_node, self.measured_by)
+        arrows = [(s.within, s.name) for s in self.selections.values()]
+        arrows += [(v.within, v.name) for v in self.variables.values() if v.within != POPULATION]
+        arrows += [(parent, data_node(v)) for v, selection in self.measured_by.items() for parent in (v, selection)]
+        return Graph.build(nodes, [*arrows, *self.arrows], self.confounded)
+
+    def node(self, name: str) -> Variable | Selection:
+        """The spec's entry for a node; for a data node, its variable's."""
+        if name == POPULATION:
+            return self.population
+        return self.selections.get(name) or self.variables[underlying(name)]
+
+    def kind(self, name: str) -> NodeKind:
+        return "causal" if name in self.variables else "data" if name.endswith("*") else "selection"
+
+    def information(self, name: str) -> Information:
+        node, kind = self.node(name), self.kind(name)
+        if kind == "data":
+            return "observed"
+        if node.determined or name == POPULATION:
+            return "determined and known" if node.known else "determined and unknown"
+        seen = node.known if kind == "selection" else self.plain and name in self.recorded
+        return "observed" if seen else "not observed"
+
+    def home(self, name: str) -> str | None:
+        """The selection whose members have this node's value on record; None if nobody has."""
+        if name in self.selections:
+            return self.selections[name].within if self.selections[name].known else None
+        return POPULATION if name == POPULATION else self.recorded.get(underlying(name))
+
+    def chain(self, selection: str) -> tuple[str, ...]:
+        """The selections that enclose this one, outermost first, and then itself. Empty for the population."""
+        found = []
+        while selection != POPULATION:
+            found.append(selection)
+            selection = self.selections[selection].within
+        return tuple(reversed(found))
+
+    def frame(self, selection: str) -> str:
+        """The innermost selection of the chain whose outsiders can't be listed. Records link only inside a frame."""
+        return next((s for s in reversed(self.chain(selection)) if not self.selections[s].known), POPULATION)

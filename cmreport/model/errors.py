@@ -1,0 +1,46 @@
+"""Faults in what the user gave us, as opposed to faults in cmreport."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Position:
+    """A place in a file; lines and columns count from 1, and 0 means the whole."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return ":".join([self.file, *(str(n) for n in (self.line, self.column) if n)])
+
+
+@dataclass(frozen=True)
+class Problem:
+    position: Position
+    cause: str
+    fix: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.position}: {self.cause}" + (f"\n  {self.fix}" if self.fix else "")
+
+
+class InputError(Exception):
+    """Everything that is wrong with an input, at once."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class SetupError(Exception):
+    """Something that this job needs is not installed; the message says what to install."""
+
+
+class InternalError(Exception):
+    """A result failed its own check, so nothing is reported."""

@@ -1,0 +1,201 @@
+"""The one expression type of identification, the likelihood, evaluation and JSON.
+
+A value is a symbol (a str) or a position among the node's values (an int). A free symbol is its node's name, without
+the star unless it also ranges over NA. Sums bind lexically and may shadow a symbol; printers add the primes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+Value = str | int
+Event = tuple[tuple[str, Value], ...]
+
+
+@dataclass(frozen=True)
+class Probability:
+    outcome: Event
+    given: Event = ()
+    do: Event = ()
+
+
+@dataclass(frozen=True)
+class Sum:
+    """A sum or integral. Each symbol in `over` is the name of the node whose values it ranges over."""
+
+    over: tuple[str, ...]
+    body: Expression
+
+
+@dataclass(frozen=True)
+class Product:
+    factors: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Add:
+    terms: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Ratio:
+    numerator: Expression
+    denominator: Expression
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float
+
+
+@dataclass(frozen=True)
+class Indicator:
+    """One where the selection's symbol has this value, and zero elsewhere."""
+
+    selection: str
+    value: int
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A named function of its free symbols. `letter` is "q", or "pi" for a propensity, or "lambda" for odds."""
+
+    letter: str
+    number: int
+    body: Expression
+
+    @property
+    def name(self) -> str:
+        return f"{self.letter}{self.number}"
+
+    @cached_property
+    def symbols(self) -> tuple[str, ...]:
+        return free_symbols(self.body)
+
+
+@dataclass(frozen=True)
+class Use:
+    """A named part, with some of its symbols fixed `at` values and the others as bound here."""
+
+    part: Part
+    at: tuple[tuple[str, int], ...] = ()
+
+
+Expression = Probability | Sum | Product | Add | Ratio | Number | Indicator | Use
+ONE = Number(1)
+ZERO = Number(0)
+
+
+def product(factors: Iterable[Expression]) -> Expression:
+    flat = [f for factor in factors for f in (factor.factors if isinstance(factor, Product) else (factor,)) if f != ONE]
+    if ZERO in flat:
+        return ZERO
+    return Product(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ONE
+
+
+def add(terms: Iterable[Expression]) -> Expression:
+    flat = [t for term in terms for t in (term.terms if isinstance(term, Add) else (term,)) if t != ZERO]
+    return Add(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ZERO
+
+
+def summed(over: Iterable[str], body: Expression) -> Expression:
+    over = tuple(over)
+    if over and isinstance(body, Sum) and not set(over) & set(body.over):
+        return Sum(over + body.over, body.body)
+    return Sum(over, body) if over else body
+
+
+def ratio(numerator: Expression, denominator: Expression) -> Expression:
+    return numerator if denominator == ONE else Ratio(numerator, denominator)
+
+
+def operands(expression: Expression) -> tuple[Expression, ...]:
+    """The expressions directly inside; a named part counts as a leaf."""
+    match expression:
+        case Sum(_, body):
+            return (body,)
+        case Product(inner) | Add(inner):
+            return inner
+        case Ratio(numerator, denominator):
+            return numerator, denominator
+    return ()
+
+
+def rebuild(expression: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    """The expression with `change` applied to each of its operands."""
+    match expression:
+        case Sum(over, body):
+            return summed(over, change(body))
+        case Product(factors):
+            return product(map(change, factors))
+        case Add(terms):
+            return add(map(change, terms))
+        case Ratio(numerator, denominator):
+            return ratio(change(numerator), change(denominator))
+    return expression
+
+
+def leaves(expression: Expression) -> Iterator[Expression]:
+    if inner := operands(expression):
+        for operand in inner:
+            yield from leaves(operand)
+    else:
+        yield expression
+
+
+def parts(*expressions: Expression) -> list[Part]:
+    """Every named part that the expressions need, each after those that it uses."""
+    found: dict[Part, None] = {}
+
+    def visit(expression: Expression) -> None:
+        for leaf in leaves(expression):
+            if isinstance(leaf, Use) and leaf.part not in found:
+                visit(leaf.part.body)
+                found[leaf.part] = None
+
+    for expression in expressions:
+        visit(expression)
+    return list(found)
+
+
+def probabilities(expression: Expression) -> list[Probability]:
+    """Each distinct probability in the expression and its named parts."""
+    bodies = [expression, *(part.body for part in parts(expression))]
+    return list(dict.fromkeys(leaf for body in bodies for leaf in leaves(body) if isinstance(leaf, Probability)))
+
+
+def free_symbols(expression: Expression) -> tuple[str, ...]:
+    match expression:
+        case Probability(outcome, given, do):
+            return tuple(dict.fromkeys(value for _, value in outcome + do + given if isinstance(value, str)))
+        case Sum(over, body):
+            return tuple(symbol for symbol in free_symbols(body) if symbol not in over)
+        case Indicator(selection):
+            return (selection,)
+        case Use(part, at):
+            fixed = dict(at)
+            return tuple(symbol for symbol in part.symbols if symbol not in fixed)
+    return tuple(dict.fromkeys(symbol for operand in operands(expression) for symbol in free_symbols(operand)))
+
+
+def substitute(expression: Expression, values: Mapping[str, int]) -> Expression:
+    """Fix free symbols at values."""
+    if not values:
+        return expression
+
+    def fixed(event: Event) -> Event:
+        return tuple((node, values.get(value, value) if isinstance(value, str) else value) for node, value in event)
+
+    match expression:
+        case Probability(outcome, given, do):
+            return Probability(fixed(outcome), fixed(given), fixed(do))
+        case Sum(over, body):
+            return Sum(over, substitute(body, {s: value for s, value in values.items() if s not in over}))
+        case Indicator(selection, value) if selection in values:
+            return ONE if values[selection] == value else ZERO
+        case Use(part, at):
+            known = {**values, **dict(at)}
+            return Use(part, tuple((symbol, known[symbol]) for symbol in part.symbols if symbol in known))
+    return rebuild(expression, lambda operand: substitute(operand, values))

@@ -1,0 +1,1 @@
+"""Results to one document tree. Every sentence lives here."""

@@ -1,0 +1,144 @@
+"""The one document tree that every format is written from.
+
+A str is always plain text. Only `Prose` is Markdown, and only `Math` and `EquationLine` are LaTeX. Two commands in
+LaTeX are ours: `\\allowbreak` marks where a line may break, outside all braces, and `\\node{key}{...}` wraps a node's
+symbol so that a page can light it up. A node's key is its index in the design's graph.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cmreport.model.study import Author, ReportOptions
+from cmreport.report.pictures import Picture
+
+
+@dataclass(frozen=True)
+class Math:
+    latex: str
+
+
+@dataclass(frozen=True)
+class Span:
+    """`yes`, `no` and `open` mark verdicts and `flag` a gap, readably in greyscale."""
+
+    style: Literal["strong", "emphasis", "code", "note", "yes", "no", "open", "flag"]
+    content: Text
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Reads "Figure 2", "Table S1", "(4)" or "Section 3"; with `page`, formats that have pages add ", p. 7"."""
+
+    target: str
+    page: bool = False
+
+
+@dataclass(frozen=True)
+class Link:
+    content: Text
+    url: str
+
+
+@dataclass(frozen=True)
+class Lit:
+    """Text that, when pointed at, lights up these nodes and edges on the design diagram."""
+
+    content: Text
+    nodes: tuple[int, ...] = ()
+    edges: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Prose:
+    """The author's Markdown, with `$math$`. It can stand as a block or inside text."""
+
+    markdown: str
+
+
+Text = str | Math | Span | Reference | Link | Lit | Prose | tuple["Text", ...]
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+
+
+@dataclass(frozen=True)
+class Items:
+    items: tuple[Text, ...]
+    numbered: bool = False
+
+
+@dataclass(frozen=True)
+class EquationLine:
+    """`left = right`; without `left` it continues the line above. It is numbered if it has an `id`."""
+
+    left: str
+    right: str
+    id: str = ""
+    reason: Text = ()
+    relation: str = "="
+
+
+@dataclass(frozen=True)
+class Equations:
+    lines: tuple[EquationLine, ...]
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: tuple[Text, ...]
+    node: int | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """`align` has an l, c or r for each column, and `widths` their shares of the page; both may be left out."""
+
+    id: str
+    caption: Text
+    head: tuple[Text, ...]
+    rows: tuple[Row, ...]
+    align: str = ""
+    widths: tuple[float, ...] = ()
+    note: Text = ()
+
+
+@dataclass(frozen=True)
+class Figure:
+    id: str
+    picture: Picture
+    caption: Text
+    alternative: str
+
+
+@dataclass(frozen=True)
+class Box:
+    """Blocks set off from the text, such as a question with its answer."""
+
+    blocks: tuple[Block, ...]
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str
+    title: Text
+    blocks: tuple[Block, ...]
+    numbered: bool = True
+
+
+Block = Paragraph | Prose | Items | Equations | Table | Figure | Box | Section
+
+
+@dataclass(frozen=True)
+class Document:
+    """The first section shares the first page with the title. Ids are unique, and made of [a-z0-9-]."""
+
+    title: str
+    sections: tuple[Section, ...]
+    authors: tuple[Author, ...] = ()
+    date: str = ""
+    version: str = ""
+    options: ReportOptions = field(default_factory=ReportOptions)

@@ -1,0 +1,1 @@
+"""Text to design, with the position of every error."""
