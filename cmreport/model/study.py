@@ -9,6 +9,46 @@ from typing import Literal
 
 from cmreport.model.errors import Position
 
+SECTIONS = (
+    "summary",
+    "diagram",
+    "nodes",
+    "flow",
+    "schedule",
+    "missingness",
+    "independences",
+    "identification",
+    "advice",
+    "estimates",
+    "likelihood",
+    "collapsed",
+    "assumptions",
+    "methods",
+    "checklists",
+    "references",
+)
+
+
+def _items(count: int, last_parts: Mapping[int, str]) -> tuple[str, ...]:
+    """Items 1 to `count`, of which some have parts from "a" to a last letter."""
+    return tuple(
+        f"{number}{part}"
+        for number in range(1, count + 1)
+        for part in ("abcde"[: "abcde".index(last_parts[number]) + 1] if number in last_parts else [""])
+    )
+
+
+_STROBE = {1: "b", 12: "e", 13: "c", 14: "b", 16: "c"}
+CHECKLIST_ITEMS = {
+    "strobe-cohort": _items(22, {**_STROBE, 6: "b", 14: "c"}),
+    "strobe-case-control": _items(22, {**_STROBE, 6: "b"}),
+    "strobe-cross-sectional": tuple(item for item in _items(22, {**_STROBE, 6: "b"}) if item != "6b"),
+    "consort": _items(30, {**dict.fromkeys((1, 5, 12, 16, 17, 20, 22, 23, 24), "b"), 21: "d"}),
+    "spirit": _items(
+        34, {**dict.fromkeys((1, 7, 9, 14, 21, 25, 28, 32), "b"), **dict.fromkeys((3, 15, 27), "d"), 24: "c"}
+    ),
+}
+
 
 @dataclass(frozen=True)
 class Author:
