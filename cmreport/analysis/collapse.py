@@ -1,0 +1,56 @@
+"""The smaller graphs that other literatures work with (Karvanen, Definitions 4 and 5)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from cmreport.model.design import POPULATION, Design, data_node
+from cmreport.model.graph import Edge, Graph, bits, union
+
+Collapse = Literal["missingness graph", "single-selection graph", "selection diagram"]
+
+
+@dataclass(frozen=True)
+class CollapsedGraph:
+    """`added` edges go beyond the paper's definition: they keep a dependence that ran through a removed node."""
+
+    kind: Collapse
+    graph: Graph
+    added: tuple[Edge, ...] = ()
+
+
+def collapsed_graphs(design: Design) -> tuple[CollapsedGraph, ...]:
+    """Those that apply to the design."""
+    graph = design.graph
+    variables = graph.mask(design.variables)
+    measuring = graph.mask(design.measured_by.values())
+    found = []
+    if measuring & graph.mask(design.selections):
+        data = graph.mask(map(data_node, design.measured_by))
+        found.append(_collapse(design, "missingness graph", variables | measuring | data))
+        if measuring.bit_count() == 1:
+            found.append(_collapse(design, "single-selection graph", variables | measuring))
+    if populations := graph.mask(name for name, variable in design.variables.items() if variable.populations):
+        found.append(_collapse(design, "selection diagram", variables, roots=populations))
+    return tuple(found)
+
+
+def _collapse(design: Design, kind: Collapse, kept: int, roots: int = 0) -> CollapsedGraph:
+    graph = design.graph
+    variables, data = graph.mask(design.variables), graph.mask(map(data_node, design.measured_by))
+    # The population node is a constant: removing it must not make it a hidden common cause.
+    constant = graph.mask(() if design.plain else [POPULATION])
+    projected = graph.cut(into=roots, out_of=constant & ~kept).hide(graph.everything & ~kept)
+    arrows, added = [], []
+    for node in bits(kept & ~roots):
+        name, defined = graph.nodes[node], graph.parents[node] & kept
+        if name in design.selections:
+            defined |= graph.ancestors(1 << node) & variables
+        lost = projected.parents[node] & ~defined
+        lost = (lost & ~data | union(projected.parents, lost & data)) & ~defined & ~constant
+        arrows += [(parent, name) for parent in graph.names(defined | lost)]
+        added += [(parent, name) for parent in graph.names(lost)]
+    confounded, stated = projected.confounded(), set(graph.confounded())
+    added += [edge for edge in confounded if edge not in stated]
+    return CollapsedGraph(kind, Graph.build(graph.names(kept), arrows, confounded), tuple(added))

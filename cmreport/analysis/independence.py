@@ -1,0 +1,49 @@
+"""Whether the graph implies each independence that a spec asks about, and an open path where it does not."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from cmreport.model.design import POPULATION, Design, Independence
+from cmreport.model.graph import Graph, Path, bits
+
+
+@dataclass(frozen=True)
+class OpenPath:
+    """`opened_by` are the conditions that open the path's colliders."""
+
+    path: Path
+    opened_by: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class IndependenceResult:
+    statement: Independence
+    open_path: OpenPath | None
+
+    @property
+    def holds(self) -> bool:
+        return self.open_path is None
+
+
+def check_independences(design: Design) -> tuple[IndependenceResult, ...]:
+    graph = design.graph
+    # The population node is a constant, so no dependence passes through it.
+    constant = graph.mask(() if design.plain else [POPULATION])
+    return tuple(
+        IndependenceResult(
+            s, find_open_path(graph, graph.mask(s.left), graph.mask(s.right), graph.mask(s.given) | constant)
+        )
+        for s in design.independences
+    )
+
+
+def find_open_path(graph: Graph, a: int, b: int, given: int) -> OpenPath | None:
+    path = graph.open_path(a, b, given)
+    if path is None:
+        return None
+    openers = 0
+    for before, node, after in zip(path.arrows, path.nodes[1:], path.arrows[1:], strict=False):
+        if before.endswith(">") and after.startswith("<"):
+            openers |= 1 << next(bits(graph.descendants(graph.mask([node])) & given))
+    return OpenPath(path, graph.names(openers))

@@ -1,0 +1,77 @@
+"""Factorizations of a design's joint law, and which of their factors say nothing about θ."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from cmreport.model.design import POPULATION, Design, underlying
+from cmreport.model.graph import Graph, bits
+
+Factorization = Mapping[str, tuple[str, ...]]
+
+
+def pillow_factorization(design: Design, hidden: Iterable[str] | None = None) -> dict[str, tuple[str, ...]]:
+    """For each selection and each variable that isn't hidden, what its factor conditions on; conditions come first.
+
+    That is the node's Markov pillow (Tian and Pearl 2002): its parents, and then what hidden causes tie to it. By
+    default the hidden variables are those that nobody has on record. Data nodes can be conditions, but have no factor.
+    """
+    graph = design.graph
+    gone = graph.mask([v for v in design.variables if v not in design.recorded] if hidden is None else hidden)
+    constant = graph.mask(() if design.plain else [POPULATION])
+    seen = graph.hide(gone)
+    found = {}
+    for node in bits(graph.everything & ~gone & ~constant):
+        if design.kind(name := graph.nodes[node]) != "data":
+            parents = seen.parents[node] & ~constant
+            tied = seen.pillow(node, (1 << node) - 1) & ~constant & ~parents
+            found[name] = graph.names(parents) + graph.names(tied)
+    return found
+
+
+def factor_graph(design: Design, factors: Factorization) -> Graph:
+    """The network that the factors form, with each selection as early as it can be, which is how they are read."""
+    sources = dict(factors)
+    for node in dict.fromkeys(node for given in factors.values() for node in given if node not in factors):
+        variable = underlying(node)
+        sources[node] = (variable, *design.chain(design.measured_by[variable])[-1:])
+    nodes = sorted(sources, key=lambda node: node in design.variables)
+    return Graph.build(nodes, [(parent, node) for node, given in sources.items() for parent in given])
+
+
+def of_design(design: Design, node: str) -> bool:
+    """Whether the node's factor holds the design's parameters ψ, and not the causal model's θ."""
+    return node in design.selections or design.variables[node].determined
+
+
+def ignorable_factors(design: Design, factors: Factorization, network: Graph) -> tuple[str, ...]:
+    """The nodes whose ψ factor stands outside every integral, whatever the pattern of selection."""
+    frames = {node: design.frame(_holders(design, node)) for node in network.nodes}
+    found = []
+    for node, given in factors.items():
+        if not of_design(design, node):
+            continue
+        within = design.node(node).within
+        reached, frame = design.chain(within), design.frame(within)
+        others = design.selections[node].others if node in design.selections else ()
+        conditions = [c for c in (*given, *others) if c not in reached]
+        on_record = all(
+            design.frame(_holders(design, c)) == frame
+            and (c not in design.variables or design.recorded.get(c) in (POPULATION, *reached))
+            for c in conditions
+        )
+        below = network.names(network.descendants(1 << network.index[node]))
+        # Records that can't be linked to this node integrate over it, unless they all had to pass it by pure chance.
+        unlinked = any(frames[b] != frame and (conditions or node not in design.chain(frames[b])) for b in below)
+        # A variable that is set for some people is integrated out for the rest, if their records depend on it.
+        spills = node in design.variables and any(
+            within not in (POPULATION, *design.chain(design.home(b) or design.node(b).within)) for b in below
+        )
+        if on_record and not unlinked and not spills:
+            found.append(node)
+    return tuple(found)
+
+
+def _holders(design: Design, node: str) -> str:
+    """The selection that a node's record belongs to."""
+    return node if node in design.selections else design.recorded.get(underlying(node), POPULATION)

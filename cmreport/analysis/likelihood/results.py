@@ -1,0 +1,53 @@
+"""The likelihood's forms. Expressions are one person's, without parameters, the index i or other individuals."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from cmreport.analysis.likelihood.factors import Factorization
+from cmreport.model.expression import Expression, Probability
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """Those with one pattern of selection. `where` leaves out the selections that an enclosing zero settles.
+
+    `formula` is the probability of the pattern and of the variables in `seen`. `marginals` spells out each integral
+    that it writes as one variable's distribution.
+    """
+
+    where: tuple[tuple[str, int], ...]
+    seen: tuple[str, ...]
+    formula: Expression
+    marginals: tuple[tuple[Probability, Expression], ...] = ()
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Records that link with each other, all inside `selection`, whose outsiders can't be listed.
+
+    A person's factor is a stratum's formula over `chance`, the probability of being in the frame. `nodes` have the
+    factors that it needs. Without `strata`, there are too many to list.
+    """
+
+    selection: str
+    nodes: tuple[str, ...]
+    chance: Expression
+    strata: tuple[Stratum, ...] | None
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """`complete` factorizes over every node, and `observed` over those that anyone has on record, in reading order.
+
+    `split` has the complete factors for each stratum, and `strata` the observed-data likelihood. Both are None if
+    there are too many patterns to list. `frames` is empty unless some selection is not known.
+    """
+
+    complete: Factorization
+    observed: Factorization
+    ignorable: tuple[str, ...]
+    patterns: int
+    split: tuple[Stratum, ...] | None
+    strata: tuple[Stratum, ...] | None
+    frames: tuple[Frame, ...]

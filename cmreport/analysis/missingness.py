@@ -1,0 +1,215 @@
+"""How each variable is missing, step by step along the chain of selections that leads to its measurement.
+
+A step is at random if things on record for everyone who reached it separate the variable from the step's selection.
+Each step's set holds the previous step's. Choosing the sets greedily loses nothing: a minimal set lies among the
+ancestors of the variable and the chain, and conditioning on ancestors opens no path that the others can't block.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, Literal
+
+from cmreport.analysis.independence import OpenPath, find_open_path
+from cmreport.model.design import POPULATION, Design, data_node, underlying
+from cmreport.model.expression import Probability
+from cmreport.model.graph import Graph, Path, bits
+
+if TYPE_CHECKING:
+    from cmreport.analysis.identification.identifier import Identifier
+    from cmreport.analysis.identification.results import Verdict
+
+Mechanism = Literal["MCAR", "MAR", "MNAR"]
+
+# Deciding whether a distribution can be recovered is a search, so one report makes a bounded number of them.
+MOST_SEARCHES = 12
+MOST_NODES_SEARCHED = 60
+
+
+@dataclass(frozen=True)
+class Step:
+    """One selection's bearing on a variable, among those who reached it.
+
+    `given` separates the two, and holds the sets of the steps since the last one that was not at random.
+    """
+
+    selection: str
+    mechanism: Mechanism
+    given: tuple[str, ...] = ()
+    open_path: OpenPath | None = None
+
+
+@dataclass(frozen=True)
+class Missingness:
+    """`failing` is the first step that is not at random. With `affected`, selection acts on the variable, and what is
+    judged is its value had the person been selected. `unlinked` are those of `given` that can't be linked to it.
+    """
+
+    variable: str
+    mechanism: Mechanism
+    given: tuple[str, ...] = ()
+    failing: Step | None = None
+    affected: bool = False
+    self_censoring: bool = False
+    unlinked: tuple[str, ...] = ()
+
+
+def classify_missingness(design: Design) -> tuple[Missingness, ...]:
+    """The class of each variable that is measured for some people only."""
+    judge = _Judge(design)
+    return tuple(judge.classify(variable) for variable in _partly_measured(design))
+
+
+def selection_steps(design: Design) -> dict[str, tuple[Step, ...]]:
+    """Every step of each such variable, outermost first."""
+    judge = _Judge(design)
+    return {variable: tuple(judge.named_steps(variable)) for variable in _partly_measured(design)}
+
+
+def recoverability(design: Design, found: tuple[Missingness, ...], identifier: Identifier) -> dict[str, Verdict]:
+    """Whether the distribution of each variable, as judged, can be recovered. Those past the budget are left out."""
+    verdicts: dict[str, Verdict] = {}
+    searches = MOST_SEARCHES if len(design.graph.nodes) <= MOST_NODES_SEARCHED else 0
+    for entry in found:
+        name = entry.variable
+        if entry.mechanism != "MNAR" and not entry.unlinked:
+            verdicts[name] = "identified"  # by standardizing over each step's set in turn
+        elif searches and not entry.affected:
+            searches -= 1
+            verdicts[name] = identifier.verdict(Probability(((name, name),)))
+    return verdicts
+
+
+def _partly_measured(design: Design) -> list[str]:
+    return [v for v in design.variables if design.measured_by.get(v, POPULATION) != POPULATION]
+
+
+class _Judge:
+    """Shares graphs and searches between variables, since long chains repeat the same steps for each."""
+
+    def __init__(self, design: Design) -> None:
+        self.design, self.graph = design, design.graph
+        self.chains = {name: design.chain(name) for name in (POPULATION, *design.selections)}
+        self.below = {name: self.graph.descendants(self.graph.mask([name])) for name in design.selections}
+        self._worlds: dict[tuple[int, int], Graph] = {}
+        self._reach: dict[tuple[int, int, int], int] = {}
+        self._on_record: dict[str, int] = {}
+        self.base = self._without_certain_copies()
+
+    def classify(self, variable: str) -> Missingness:
+        design, graph = self.design, self.graph
+        chain = self.chains[design.measured_by[variable]]
+        affected = bool(self.below[chain[0]] & graph.mask([variable]))
+        given = 0
+        for selection, mechanism, given in self._steps(variable):
+            if mechanism == "MNAR":
+                censors = bool(graph.children[graph.index[variable]] & graph.mask(chain))
+                failing = Step(selection, "MNAR", open_path=self._open_path(variable, selection))
+                return Missingness(variable, "MNAR", (), failing, affected, censors)
+        names, frame = graph.names(given), design.frame(chain[-1])
+        unlinked = () if frame == POPULATION else tuple(n for n in names if design.frame(design.home(n) or n) != frame)
+        return Missingness(variable, "MAR" if given else "MCAR", names, None, affected, unlinked=unlinked)
+
+    def named_steps(self, variable: str) -> Iterator[Step]:
+        for selection, mechanism, given in self._steps(variable):
+            path = self._open_path(variable, selection) if mechanism == "MNAR" else None
+            yield Step(selection, mechanism, self.graph.names(given), path)
+
+    def _steps(self, variable: str) -> Iterator[tuple[str, Mechanism, int]]:
+        world, index = self._world(variable), self.graph.index
+        target, passed, given = 1 << index[variable], 1 << index[POPULATION], 0
+        for selection in self.chains[self.design.measured_by[variable]]:
+            step = index[selection]
+            if not self._reached(world, step, passed) & target:
+                yield selection, "MCAR", given
+            elif (more := self._separator(world, selection, target, passed | given)) is None:
+                given = 0
+                yield selection, "MNAR", given
+            else:
+                given |= more
+                yield selection, "MAR", given
+            passed |= 1 << step
+
+    def _reached(self, world: Graph, step: int, given: int) -> int:
+        key = id(world), step, given
+        if key not in self._reach:
+            self._reach[key] = world.connected(1 << step, given)
+        return self._reach[key]
+
+    def _separator(self, world: Graph, selection: str, target: int, given: int) -> int | None:
+        step, allowed = world.index[selection], self._recorded_before(selection)
+        if not self._reached(world, step, given) & target:
+            return 0
+        causes = world.parents[step] & ~given
+        if causes & target:
+            return None
+        if causes.bit_count() == 1 and causes & allowed and not world.siblings[step]:
+            return causes
+        return world.separator(1 << step, target, allowed, given)
+
+    def _open_path(self, variable: str, selection: str) -> OpenPath | None:
+        """A path that stays open given all on record that could help, as it runs in the design's own graph."""
+        world = self._world(variable)
+        target, step = world.mask([variable]), world.mask([selection])
+        passed = world.mask([POPULATION, *self.chains[selection]]) & ~step
+        given = passed | world.ancestors(target | step | passed) & self._recorded_before(selection)
+        found = find_open_path(world, target, step, given)
+        return found and OpenPath(_through_data_nodes(self.graph, found.path), found.opened_by)
+
+    def _recorded_before(self, selection: str) -> int:
+        """What is on record for all who reached the step, and not affected by it. An empty cell is a record too."""
+        if selection not in self._on_record:
+            design = self.design
+            passed = {POPULATION, *self.chains[selection][:-1]}
+            names = [variable for variable, holders in design.recorded.items() if holders in passed]
+            listed = set(passed)
+            for name in self.graph.names(self.graph.mask(design.selections) & ~self.below[selection]):
+                other = design.selections[name]
+                if name not in passed and other.known and other.within in listed:
+                    listed.add(name)
+                    names += [name, *map(data_node, other.measures)]
+            self._on_record[selection] = self.graph.mask(names) & ~self.below[selection]
+        return self._on_record[selection]
+
+    def _without_certain_copies(self) -> Graph:
+        """The graph in which a selection depends on a variable itself, where it only ever sees its measured value."""
+        graph, parents = self.graph, list(self.graph.parents)
+        for variable, holders in self.design.measured_by.items():
+            copy = graph.index[data_node(variable)]
+            for child in bits(graph.children[copy]):
+                if holders == POPULATION or holders in self.chains.get(graph.nodes[child], ()):
+                    parents[child] = parents[child] & ~(1 << copy) | graph.mask([variable])
+        return graph if tuple(parents) == graph.parents else Graph(graph.nodes, tuple(parents), graph.siblings)
+
+    def _world(self, variable: str) -> Graph:
+        """The graph for those selected all along the variable's chain: there a data node is its variable."""
+        base, design = self.base, self.design
+        chain = self.chains[design.measured_by[variable]]
+        measured = (base.index[data_node(v)] for name in chain for v in design.selections[name].measures)
+        copies = sum(1 << copy for copy in measured if base.children[copy])
+        fixed = base.mask(chain) if self.below[chain[0]] >> base.index[variable] & 1 else 0
+        if (copies, fixed) not in self._worlds:
+            world = base
+            if copies:
+                parents = [p & ~copies | base.mask(map(underlying, base.names(p & copies))) for p in base.parents]
+                world = Graph(base.nodes, tuple(parents), base.siblings)
+            self._worlds[copies, fixed] = world.cut(out_of=fixed)
+        return self._worlds[copies, fixed]
+
+
+def _through_data_nodes(graph: Graph, path: Path) -> Path:
+    """Put back the data nodes that their variables stood in for."""
+    nodes, arrows = [path.nodes[0]], []
+    for (a, b), arrow in zip(pairwise(path.nodes), path.arrows, strict=True):
+        tail, head = (a, b) if arrow == "->" else (b, a)
+        if arrow != "<->" and tail not in graph.parents_of(head):
+            if nodes[-2:] == [data_node(tail), tail]:
+                del nodes[-1], arrows[-1]
+            else:
+                nodes.append(data_node(tail))
+                arrows.append(arrow)
+        nodes.append(b)
+        arrows.append(arrow)
+    return Path(tuple(nodes), tuple(arrows))
