@@ -1,0 +1,1 @@
+"""What the analyst should do about each query."""

@@ -1,0 +1,1 @@
+"""Proofs that a query is not identified."""

@@ -1,0 +1,76 @@
+"""The proofs that a query is not identified."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from cmreport.model.expression import Probability
+from cmreport.model.graph import Edge
+
+if TYPE_CHECKING:
+    from cmreport.analysis.numeric.network import Network
+
+
+@dataclass(frozen=True)
+class Subgraph:
+    """Nodes and edges of the design's graph."""
+
+    nodes: tuple[str, ...]
+    arrows: tuple[Edge, ...] = ()
+    confounded: tuple[Edge, ...] = ()
+
+
+@dataclass(frozen=True)
+class HedgeWitness:
+    """A hedge that nothing on record or known from outside removes. `actions` are in `outer` but not in `inner`."""
+
+    outer: tuple[str, ...]
+    inner: tuple[str, ...]
+    actions: tuple[str, ...]
+    subgraph: Subgraph
+    kind: Literal["hedge"] = "hedge"
+
+
+@dataclass(frozen=True)
+class Censoring:
+    """A path from `variable` to a `selection` that it needs to be on record, by way of the nodes `through`.
+
+    On an "open path" these may be of any kind, and it proves nothing by itself. On the others, all are colliders.
+    """
+
+    kind: Literal["self-censoring", "colluder", "colluding path", "open path"]
+    variable: str
+    selection: str
+    through: tuple[str, ...]
+    subgraph: Subgraph
+
+
+@dataclass(frozen=True)
+class CrissCross:
+    """Two associated variables that each affect the other's selection; the first selection also affects the second."""
+
+    variables: tuple[str, str]
+    selections: tuple[str, str]
+    subgraph: Subgraph
+    kind: Literal["criss-cross"] = "criss-cross"
+
+
+@dataclass(frozen=True)
+class TwoModels:
+    """Two models of the whole design that agree on all that is recorded or known from outside, but not on the query.
+
+    `cell` is one probability that the query fixes, and `answers` its two values. `discrepancy` is the largest relative
+    difference between the recorded laws. The models use only the edges of `subgraph`; `cause` is a path among them.
+    """
+
+    models: tuple[Network, Network]
+    cell: Probability
+    answers: tuple[float, float]
+    discrepancy: float
+    subgraph: Subgraph
+    cause: Censoring | None = None
+    kind: Literal["two models"] = "two models"
+
+
+Witness = HedgeWitness | Censoring | CrissCross | TwoModels
