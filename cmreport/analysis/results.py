@@ -1,0 +1,89 @@
+"""All results of one design. Each is computed, and its module imported, when it is first asked for."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from cmreport.model.design import Design
+
+if TYPE_CHECKING:
+    from cmreport.analysis.identification.identifier import Identifier
+    from cmreport.analysis.identification.results import Answer
+
+
+class Analysis:
+    """`answers` and `advice` follow the order of the design's queries."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+
+    @cached_property
+    def identifier(self) -> Identifier:
+        from cmreport.analysis.identification.identifier import Identifier
+
+        return Identifier(self.design)
+
+    @cached_property
+    def answers(self) -> tuple[Answer, ...]:
+        return tuple(self.identifier.answer(query) for query in self.design.queries)
+
+    @cached_property
+    def missingness(self) -> Any:
+        from cmreport.analysis.missingness import classify_missingness
+
+        return classify_missingness(self.design)
+
+    @cached_property
+    def independences(self) -> Any:
+        from cmreport.analysis.independence import check_independences
+
+        return check_independences(self.design)
+
+    @cached_property
+    def likelihood(self) -> Any:
+        from cmreport.analysis.likelihood.build import build_likelihood
+
+        return build_likelihood(self.design)
+
+    @cached_property
+    def collapsed(self) -> Any:
+        from cmreport.analysis.collapse import collapsed_graphs
+
+        return collapsed_graphs(self.design)
+
+    @cached_property
+    def advice(self) -> tuple[Any, ...]:
+        from cmreport.analysis.advice.advise import advise
+
+        return tuple(advise(self.identifier, answer) for answer in self.answers)
+
+    @cached_property
+    def records(self) -> Any:
+        """None for a design without data."""
+        if self.design.data is None:
+            return None
+        from cmreport.spec.data.read import read_records
+
+        return read_records(self.design)
+
+    @cached_property
+    def estimation(self) -> Any:
+        """None for a design without data."""
+        if self.records is None:
+            return None
+        from cmreport.analysis.estimation.estimate import estimate
+
+        return estimate(self.design, self.answers, self.records)
+
+    @cached_property
+    def flow(self) -> Any:
+        from cmreport.analysis.flow import participant_flow
+
+        return participant_flow(self.design, self.records)
+
+    @cached_property
+    def implications(self) -> Any:
+        from cmreport.analysis.implications import testable_implications
+
+        return testable_implications(self.design)

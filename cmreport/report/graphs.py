@@ -1,0 +1,178 @@
+"""Pictures of the design, and of any graph on its nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from cmreport.model.design import Design, Information, underlying
+from cmreport.model.graph import Graph, Path
+from cmreport.report.notation import Notation
+from cmreport.report.phrases import capitalised, counted, label, plain_listing
+from cmreport.report.pictures import GraphEdge, GraphNode, GraphPicture, Mark, Shape
+
+Link = tuple[str, str, str]
+"""A tail, "->" or "<->", and a head."""
+
+_SHAPES: dict[Information, Shape] = {
+    "observed": "filled circle",
+    "not observed": "open circle",
+    "determined and known": "filled diamond",
+    "determined and unknown": "open diamond",
+}
+_EDGE_MEANINGS = {
+    "causal": "Causal effect",
+    "design": "Selection or measurement",
+    "confounding": "Hidden common cause",
+    "others": "From other individuals",
+}
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What stands out in a picture. All else gets the mark `rest`, and `meanings` go into the legend."""
+
+    nodes: Mapping[str, Mark] = field(default_factory=dict)
+    edges: Mapping[Link, Mark] = field(default_factory=dict)
+    rest: Mark = ""
+    meanings: Mapping[Mark, str] = field(default_factory=dict)
+
+    def of_edge(self, tail: str, arrow: str, head: str) -> Mark:
+        reverse = self.edges.get((head, arrow, tail)) if arrow == "<->" else None
+        return self.edges.get((tail, arrow, head), reverse or self.rest)
+
+
+NO_MARKS = Marks()
+
+
+def path_links(path: Path) -> list[Link]:
+    steps = zip(pairwise(path.nodes), path.arrows, strict=True)
+    return [(b, "->", a) if arrow == "<-" else (a, arrow, b) for (a, b), arrow in steps]
+
+
+def highlight(meaning: str, nodes: Iterable[str] = (), edges: Iterable[Link] = (), rest: Mark = "") -> Marks:
+    """Highlight these nodes, and these edges with their ends."""
+    edges = list(edges)
+    ends = [end for tail, _, head in edges for end in (tail, head)]
+    mark: Mark = "highlighted"
+    return Marks(dict.fromkeys([*nodes, *ends], mark), dict.fromkeys(edges, mark), rest, {mark: meaning})
+
+
+def graph_picture(
+    notation: Notation, graph: Graph, keep: Collection[str] | None = None, marks: Marks = NO_MARKS
+) -> GraphPicture:
+    """A graph without stages, on any of the design's nodes; with `keep`, only the part among those."""
+    return _with_legend(_picture(notation, graph, keep, marks, ""), marks)
+
+
+def design_picture(notation: Notation, keep: Collection[str] | None = None, marks: Marks = NO_MARKS) -> GraphPicture:
+    """The design in two dimensions, causal order across and stages down; with `keep`, only those nodes."""
+    design = notation.design
+    if design.plain:
+        return graph_picture(notation, design.graph, keep, marks)
+    indexed = any(selection.others for selection in design.selections.values())
+    picture = _picture(notation, design.graph, keep, marks, "i" if indexed else "")
+    stages = node_stages(design)
+    used = {stages[node.name] for node in picture.nodes}
+    rows = tuple(stage.name for stage in design.stages if stage.name in used)
+    nodes = tuple(replace(node, row=rows.index(stages[node.name])) for node in picture.nodes)
+    picture = replace(picture, nodes=nodes, rows=rows, axis="Causal order")
+    return _with_legend(_with_others(notation, picture), marks)
+
+
+def node_stages(design: Design) -> dict[str, str]:
+    """The stage at which each node is drawn. A variable is the population's, unless the study sets or affects it."""
+    row = {stage.name: i for i, stage in enumerate(design.stages)}
+    found: dict[str, int] = {}
+    for name in design.graph.nodes:
+        node = design.node(name)
+        found[name] = row[node.stage]
+        if design.kind(name) == "causal" and not node.determined:
+            latest_cause = max((found[parent] for parent in design.graph.parents_of(name)), default=0)
+            found[name] = max(found[name], latest_cause) if latest_cause else 0
+    return {name: design.stages[i].name for name, i in found.items()}
+
+
+def alternative(picture: GraphPicture) -> str:
+    """A graph in words, for a reader who can't see it."""
+    names = {node.key: node.name for node in picture.nodes}
+    targets: dict[str, list[str]] = {}
+    for edge in picture.edges:
+        verb = "shares a hidden cause with" if edge.kind == "confounding" else "points to"
+        targets.setdefault(f"{names[edge.tail]} {verb}", []).append(names[edge.head])
+    sentences = [f"A graph of {counted(len(picture.nodes), 'node')} and {counted(len(picture.edges), 'edge')}"]
+    for i, stage in enumerate(picture.rows or ("Nodes",)):
+        members = [f"{n.name} ({n.label})" if n.label else n.name for n in picture.nodes if n.row == i]
+        sentences.append(f"{stage}: {plain_listing(members)}")
+    sentences += [f"{start} {plain_listing(heads)}" for start, heads in targets.items()]
+    return ". ".join(sentences) + "."
+
+
+def _picture(notation: Notation, graph: Graph, keep: Collection[str] | None, marks: Marks, index: str) -> GraphPicture:
+    design = notation.design
+    kept = set(graph.nodes if keep is None else keep)
+    keys = {name: notation.key(name) for name in graph.nodes if name in kept}
+    nodes = []
+    for name, key in keys.items():
+        entry, is_data = design.node(name), design.kind(name) == "data"
+        nodes.append(
+            GraphNode(
+                key,
+                name,
+                notation.symbol(name, index),
+                # A data node stands under its variable, which carries the label.
+                "" if is_data and underlying(name) in keys else entry.label,
+                _SHAPES[design.information(name)],
+                under=keys.get(underlying(name)) if is_data else None,
+                pin=None if is_data else entry.pin,
+                description=": ".join(filter(None, [label(design, name), entry.description.strip()])),
+                mark=marks.nodes.get(name, marks.rest),
+            )
+        )
+    edges = [
+        GraphEdge(
+            keys[tail],
+            keys[head],
+            "causal" if tail in design.variables and head in design.variables else "design",
+            marks.of_edge(tail, "->", head),
+        )
+        for tail, head in graph.arrows()
+        if tail in keys and head in keys
+    ]
+    edges += [
+        GraphEdge(keys[a], keys[b], "confounding", marks.of_edge(a, "<->", b))
+        for a, b in graph.confounded()
+        if a in keys and b in keys
+    ]
+    return GraphPicture(tuple(nodes), tuple(edges))
+
+
+def _with_others(notation: Notation, picture: GraphPicture) -> GraphPicture:
+    """Add the nodes of the other individuals, j, on whom a selection depends (Karvanen, Figure 4)."""
+    design = notation.design
+    shown = {node.name: node for node in picture.nodes}
+    others: dict[str, GraphNode] = {}
+    edges = list(picture.edges)
+    for selection in design.selections.values():
+        for name in selection.others:
+            if selection.name in shown and name in shown:
+                others[name] = replace(
+                    shown[name],
+                    key=len(design.graph.nodes) + shown[name].key,
+                    name=f"{name} of others",
+                    symbol=notation.symbol(name, "j"),
+                    label="",
+                    under=None,
+                    pin=None,
+                    description=f"{label(design, name)}, for all other individuals",
+                )
+                edges.append(GraphEdge(others[name].key, shown[selection.name].key, "others"))
+    return replace(picture, nodes=(*picture.nodes, *others.values()), edges=tuple(edges))
+
+
+def _with_legend(picture: GraphPicture, marks: Marks) -> GraphPicture:
+    shapes, kinds = {node.shape for node in picture.nodes}, {edge.kind for edge in picture.edges}
+    legend = [(str(shape), capitalised(meaning)) for meaning, shape in _SHAPES.items() if shape in shapes]
+    legend += [(kind, meaning) for kind, meaning in _EDGE_MEANINGS.items() if kind in kinds]
+    return replace(picture, legend=(*legend, *marks.meanings.items()))

@@ -1,0 +1,157 @@
+"""Wording that several sections share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from cmreport.model.counts import Count
+from cmreport.model.design import POPULATION, Design, Query
+from cmreport.model.expression import Event
+from cmreport.model.graph import Path
+from cmreport.report.document import Lit, Math, Span, Text
+from cmreport.report.notation import Notation, level_name
+
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_VERDICTS = {
+    "identified": Span("yes", "Identified"),
+    "not-identified": Span("no", "Not identified"),
+    "undecided": Span("open", "Undecided"),
+}
+
+
+def joined(items: Iterable[Text], separator: str = ", ") -> tuple[Text, ...]:
+    return tuple(piece for item in items for piece in (separator, item))[1:]
+
+
+def listing(items: Iterable[Text], conjunction: str = "and") -> tuple[Text, ...]:
+    """Such as "a, b and c"."""
+    *first, last = list(items) or [""]
+    return (*joined(first), f" {conjunction} ", last) if first else (last,)
+
+
+def plain_listing(items: Iterable[str], conjunction: str = "and") -> str:
+    return "".join(map(str, listing(items, conjunction)))
+
+
+def counted(number: int, singular: str, plural: str = "") -> str:
+    """Such as "one arrow", "three arrows" and "1,200 people"."""
+    amount = _NUMBERS[number] if number < len(_NUMBERS) else f"{number:,}"
+    return f"{amount} {singular if number == 1 else plural or singular + 's'}"
+
+
+def count_text(count: Count) -> str:
+    """Such as "2,000", "about 2,000" and "2,000 planned"."""
+    return {"exact": "{:,}", "approximate": "about {:,}", "planned": "{:,} planned"}[count.kind].format(count.value)
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def label(design: Design, node: str) -> str:
+    """The node's label, or else its name, to start a line or a table's cell with."""
+    entry = design.node(node)
+    text = entry.label or ("Population" if node == POPULATION else entry.name)
+    return f"{text}, as recorded" if node.endswith("*") else text
+
+
+def words(design: Design, node: str) -> str:
+    """The node's label, or else its name, inside a sentence."""
+    entry = design.node(node)
+    text = _uncapitalised(entry.label, design) or entry.name
+    return f"recorded {text}" if node.endswith("*") else text
+
+
+def _uncapitalised(text: str, design: Design) -> str:
+    """Acronyms, possessives, titles and words that the author capitalises inside a sentence keep their capital."""
+    first, *rest = text.split() or [""]
+    ordinary = first.replace("-", "").rstrip(",").isalpha() and first[1:].islower()
+    if not ordinary or (rest and rest[0].istitle() and len(rest[0]) > 1):
+        return text
+    proper = any(f"{previous} {first}" in design.study.description for previous in "abcdefghijklmnopqrstuvwxyz,")
+    return text if proper else text[0].lower() + text[1:]
+
+
+def symbol(notation: Notation, node: str) -> Math:
+    return Math(notation.node(node))
+
+
+def symbols(notation: Notation, nodes: Iterable[str], conjunction: str = "and") -> Text:
+    """Such as "X, Y and Z"."""
+    return listing((symbol(notation, node) for node in nodes), conjunction)
+
+
+def named(notation: Notation, node: str, capital: bool = False) -> Text:
+    """Such as "smoking (X)"; the symbol alone for a node without a label."""
+    design = notation.design
+    if not design.node(node).label and node != POPULATION:
+        return symbol(notation, node)
+    text = words(design, node)
+    if capital:
+        text = capitalised(text) if node.endswith("*") else label(design, node)
+    return (f"{text} (", symbol(notation, node), ")")
+
+
+def named_list(notation: Notation, nodes: Sequence[str], conjunction: str = "and") -> Text:
+    return listing((named(notation, node) for node in nodes), conjunction)
+
+
+def members(notation: Notation, selection: str) -> Text:
+    """The people whom a selection holds: "everyone in the population" or "those in “Random sample” (m_1 = 1)"."""
+    if selection == POPULATION:
+        return "everyone in the population"
+    event = Math(notation.event(((selection, 1),)))
+    title = notation.design.selections[selection].label
+    return (f"those in “{title}” (", event, ")") if title else ("those with ", event)
+
+
+def lit_path(notation: Notation, path: Path) -> Lit:
+    """A path, which lights up on the design diagram."""
+    keys = tuple(map(notation.key, path.nodes))
+    edges = tuple(
+        pair[::-1] if arrow == "<-" else pair for pair, arrow in zip(pairwise(keys), path.arrows, strict=True)
+    )
+    return Lit(Math(notation.path(path)), keys, edges)
+
+
+def verdict(outcome: str) -> Span:
+    return _VERDICTS[outcome]
+
+
+def quantity(design: Design, query: Query) -> str:
+    """What a query asks for: "the effect of smoking on lung cancer"."""
+    if query.kind == "target law":
+        return "the joint distribution of the recorded variables"
+    if query.kind == "full law":
+        return "the joint distribution of the recorded variables and the selections"
+    term = query.term
+    outcome = _settings(design, term.outcome)
+    if term.do:
+        text = f"the effect of {_settings(design, term.do)} on {outcome}"
+    elif all(isinstance(value, int) for _, value in term.outcome):
+        text = f"the probability of {outcome}"
+    else:
+        text = f"the {'joint ' * (len(term.outcome) > 1)}distribution of {outcome}"
+    free = tuple(pair for pair in term.given if isinstance(pair[1], str))
+    fixed = [_subgroup(design, node, value) for node, value in term.given if isinstance(value, int)]
+    text += f", given {_settings(design, free)}" if free else ""
+    return text + (f", among those {plain_listing(fixed)}" if fixed else "")
+
+
+def question(design: Design, query: Query) -> str:
+    """The author's label for a query, or else "What is the effect of smoking on lung cancer?"."""
+    return query.label or f"What is {quantity(design, query)}?"
+
+
+def _settings(design: Design, event: Event) -> str:
+    return plain_listing(
+        words(design, node) + (f" = {level_name(design, node, value)}" if isinstance(value, int) else "")
+        for node, value in event
+    )
+
+
+def _subgroup(design: Design, node: str, value: int) -> str:
+    if node in design.selections and design.selections[node].label:
+        return f"{'in' if value else 'outside'} “{label(design, node)}”"
+    return f"with {_settings(design, ((node, value),))}"
