@@ -1,0 +1,89 @@
+"""Independences that the graph implies among things that are on record together, and that data can therefore refute."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cmreport.model.design import POPULATION, Design
+
+MOST_IMPLICATIONS = 20
+_MOST_PAIRS = 1500
+
+
+@dataclass(frozen=True)
+class Implication:
+    """`left` is independent of `right` given `given`, among those who are in all the selections `among`.
+
+    Each name is a variable or a known selection. `among` leaves out the selections that enclose its members.
+    """
+
+    left: str
+    right: str
+    given: tuple[str, ...] = ()
+    among: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Implications:
+    """With `more`, the list was cut short and there may be others."""
+
+    found: tuple[Implication, ...] = ()
+    more: bool = False
+
+
+def testable_implications(design: Design, most: int = MOST_IMPLICATIONS) -> Implications:
+    """One implication for each pair that has one, with a minimal separating set; the simplest come first."""
+    search = _Search(design)
+    found: list[Implication] = []
+    more = False
+    for tried, (a, b) in enumerate(search.pairs()):
+        if tried == _MOST_PAIRS or len(found) == 4 * most:
+            more = True
+            break
+        if implication := search.separate(a, b):
+            found.append(implication)
+    found.sort(key=lambda implication: len(implication.given))
+    return Implications(tuple(found[:most]), more or len(found) > most)
+
+
+class _Search:
+    def __init__(self, design: Design) -> None:
+        self.design, self.graph = design, design.graph
+        self.everyone = 0 if design.plain else self.graph.mask([POPULATION])
+        homes = {name: design.home(name) for name in (*design.variables, *design.selections)}
+        recorded = {self.graph.index[name]: home for name, home in homes.items() if home is not None}
+        # For each node on record: the selections that a person must be in to have it, and whose records it links to.
+        self.needs = {node: self.graph.mask(design.chain(home)) for node, home in recorded.items()}
+        self.frames = {node: design.frame(home) for node, home in recorded.items()}
+
+    def pairs(self) -> Iterator[tuple[int, int]]:
+        """Unjoined nodes that one person can have on record, those nearest in causal order first."""
+        nodes, graph = sorted(self.needs), self.graph
+        for gap in range(1, len(nodes)):
+            for a, b in zip(nodes, nodes[gap:], strict=False):
+                joined = (graph.parents[b] | graph.siblings[b]) >> a & 1
+                fixed = (self.needs[a] | self.needs[b]) & (1 << a | 1 << b)
+                if not joined and not fixed and self.frames[a] == self.frames[b]:
+                    yield a, b
+
+    def separate(self, a: int, b: int) -> Implication | None:
+        """Try what the pair's own people all have on record, and then what only some of them have."""
+        graph, pair = self.graph, 1 << a | 1 << b
+        among = self.needs[a] | self.needs[b]
+        linked = {n: needs for n, needs in self.needs.items() if self.frames[n] == self.frames[a] and not needs & pair}
+        shared = sum(1 << node for node, needs in linked.items() if not needs & ~among)
+        given = graph.separator(1 << a, 1 << b, shared, among | self.everyone)
+        if given is None:
+            wider = graph.separator(1 << a, 1 << b, sum(1 << node for node in linked), among | self.everyone)
+            if wider is None:
+                return None
+            for node, needs in linked.items():
+                among |= needs if wider >> node & 1 else 0
+            given = wider & ~among
+            if not graph.separated(1 << a, 1 << b, given | among | self.everyone):
+                return None
+        selections = graph.names(among)
+        enclosing = {self.design.selections[name].within for name in selections}
+        innermost = tuple(name for name in selections if name not in enclosing)
+        return Implication(graph.nodes[a], graph.nodes[b], graph.names(given), innermost)
