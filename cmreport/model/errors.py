@@ -44,3 +44,7 @@ class SetupError(Exception):
 
 class InternalError(Exception):
     """A result failed its own check, so nothing is reported."""
+
+
+class UsageError(ValueError):
+    """A command or a call asks for something that doesn't exist, such as an unknown format."""

@@ -1,0 +1,1 @@
+"""Load a design, analyze it, and write the results."""

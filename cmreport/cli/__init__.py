@@ -1,0 +1,80 @@
+"""Arguments, messages and exit codes: 0 when the job was done, 1 for bad input, 2 for bad usage."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from cmreport.model.errors import InputError, InternalError, SetupError, UsageError
+from cmreport.version import VERSION
+
+# Each command's module, which is imported only when it runs, and its summary.
+COMMANDS = {
+    "new": ("new", "start a commented spec for a common design"),
+    "check": ("check", "validate specs and print their verdicts"),
+    "build": ("build", "write a spec's report, or one of its figures"),
+    "serve": ("serve", "preview a spec or a folder, and reload on save"),
+    "site": ("site", "build a site from every spec under a folder"),
+    "diff": ("diff", "compare two versions of a spec"),
+    "import": ("dagitty", "turn a dagitty model into a spec"),
+    "export": ("export", "write a spec's graph as a dagitty model"),
+    "schema": ("schema", "write the JSON Schema that editors use for completion"),
+}
+_INTERRUPTED = 130
+_FAULT = 70
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        _tune_process()
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="cmreport", description="Turn a study's design, in one YAML file, into a report."
+    )
+    parser.add_argument("--version", action="version", version=f"cmreport {VERSION}")
+    choices = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    parsers = {name: choices.add_parser(name, help=text, description=text) for name, (_, text) in COMMANDS.items()}
+    if not words or words[0] not in COMMANDS:
+        parser.parse_args(words)
+        parser.error("name a command first")
+    command, parser = import_module(f"cmreport.cli.commands.{COMMANDS[words[0]][0]}"), parsers[words[0]]
+    command.configure(parser)
+    arguments = parser.parse_intermixed_args(words[1:])
+    try:
+        status: int = command.run(arguments)
+        sys.stdout.flush()
+    except UsageError as error:
+        parser.error(str(error))
+    except (InputError, SetupError) as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader has gone; this keeps Python's last flush from failing too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        if os.environ.get("CMREPORT_TRACEBACK"):
+            raise
+        cause = str(error) if isinstance(error, InternalError) else repr(error)
+        print(
+            f"cmreport: internal error: {cause}\n"
+            "  This is a fault in cmreport. Set CMREPORT_TRACEBACK=1 to see where, and please report it with the spec.",
+            file=sys.stderr,
+        )
+        return _FAULT
+    return status
+
+
+def _tune_process() -> None:
+    # Our tables are small, so BLAS threads only cost start-up time; and a build makes many objects but little garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
