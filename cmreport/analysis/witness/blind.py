@@ -1,0 +1,34 @@
+"""Models that show which terms the data can't fix, for pruning the search for a formula."""
+
+from __future__ import annotations
+
+from cmreport.analysis.numeric.network import Network
+from cmreport.analysis.witness.jacobian import tangent_of
+from cmreport.analysis.witness.subgraphs import induced
+from cmreport.analysis.witness.submodel import build_submodel
+from cmreport.analysis.witness.whole import whole_network
+from cmreport.model.design import POPULATION, Design
+
+STEP = 1e-20
+MOST_STATES = 1 << 16
+MOST_ENTRIES = 1 << 11
+MOST_WORK = 150_000_000
+
+
+def blind_networks(design: Design) -> list[Network]:
+    """Generic models with tables p + STEP * i * d, where moving along d changes nothing recorded or known.
+
+    A probability whose imaginary part exceeds about 1e-6 * STEP is therefore not identified. The first model is binary.
+    The second gives more levels to what is hidden or partly recorded. A model that would be too large is left out.
+    """
+    whole = induced(design.graph, design.graph.everything)
+    partial = {name: 3 for name, home in design.recorded.items() if home != POPULATION}
+    submodels = [build_submodel(design, whole, None, levels, hidden) for levels, hidden in (({}, 2), (partial, 4))]
+    small = [
+        model for model in dict.fromkeys(submodels) if model.states <= MOST_STATES and model.entries <= MOST_ENTRIES
+    ]
+    return [
+        whole_network(design, model, tangent.space.tables(tangent.start + STEP * 1j * tangent.direction))
+        for model in small
+        if (tangent := tangent_of(model, MOST_WORK))
+    ]

@@ -1,0 +1,143 @@
+"""Self-censoring, colluders, colluding paths and the criss-cross, each only where it proves that a query fails.
+
+A colluding path joins a variable V to a selection R that V needs to be on record, and all its inner nodes C are
+colliders. Drop every other edge, and let the colliders carry parity: the law of V and C, given R = r, is then uniform
+but for a term e(r) * (-1) ** (v + sum(c)), which vanishes if any one of them is summed out. As V is not on record when
+R = 0, nothing shows e(0). So a query fails if it names V and all of C and does not confine itself to R = 1, unless an
+external law also names them all. This extends the theorem of Nabi, Bhattacharya and Shpitser (2020) for the full law.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import permutations
+
+from cmreport.analysis.witness.projection import Projection
+from cmreport.analysis.witness.results import Censoring, CrissCross, Subgraph
+from cmreport.analysis.witness.subgraphs import along, induced, joined, only
+from cmreport.analysis.witness.submodel import enclosing, events
+from cmreport.model.design import POPULATION, Design, underlying
+from cmreport.model.expression import Probability
+from cmreport.model.graph import Graph, Path
+
+
+class Premises:
+    """What the query and the external laws leave open to these proofs."""
+
+    def __init__(self, design: Design, term: Probability) -> None:
+        whole = design.graph
+        self.design = design
+        self.outcome, self.given, self.do = (
+            whole.mask(node for node, _ in part) for part in (term.outcome, term.given, term.do)
+        )
+        conditions = [
+            (node, value) for node, value in events(term) if node != value or not whole.mask([node]) & self.outcome
+        ]
+        self.apply = not any(design.kind(node) == "data" for node, _ in events(term)) and not any(
+            value == 0 for node, value in conditions if node in design.selections
+        )
+        # The proofs look at those whom all these selections took.
+        self.taken = whole.mask(selection for node, _ in conditions for selection in enclosing(design, node))
+        self.revealed = [
+            whole.mask(name for node, _ in events(law.term) for name in (underlying(node), *enclosing(design, node)))
+            for law in design.external
+        ]
+        drawn = only(whole, whole.mask([*design.variables, *design.selections]))
+        self.projection = Projection(design, term, drawn)
+        # A variable set by the researcher and also measured has two ways on to the record.
+        self.partial = {
+            name: home
+            for name, home in design.recorded.items()
+            if home != POPULATION and not (name in design.measured_by and design.variables[name].determined)
+        }
+
+
+def censoring_witness(design: Design, term: Probability) -> Censoring | CrissCross | None:
+    if not design.selections:
+        return None
+    premises = Premises(design, term)
+    if not premises.apply:
+        return None
+    paths = list(_colluding_paths(premises))
+    if not paths:
+        return _criss_cross(premises)
+    path = min(paths, key=lambda found: (len(found.arrows), found.arrows.count("<->")))
+    variable, *through, selection = path.nodes
+    subgraph = premises.projection.expanded(along(path))
+    if path.arrows == ("->",):
+        return Censoring("self-censoring", variable, selection, (), subgraph)
+    colluder = path.arrows == ("->", "<-") and through[0] in design.selections
+    return Censoring("colluder" if colluder else "colluding path", variable, selection, tuple(through), subgraph)
+
+
+def _colluding_paths(premises: Premises) -> Iterator[Path]:
+    design, graph = premises.design, premises.projection.graph
+    named = (premises.outcome | premises.given) & ~premises.taken
+    nests = {name: graph.mask(design.chain(name)) for name in design.selections}
+    inside = dict.fromkeys(nests, 0)
+    for name in nests:
+        for outer in graph.names(nests[name]):
+            inside[outer] |= graph.mask([name])
+    for variable, home in premises.partial.items():
+        node = graph.mask([variable])
+        if not node & (named | premises.do):
+            continue
+        i = graph.index[variable]
+        first = graph.children[i] | (0 if node & premises.do else graph.siblings[i])
+        for selection in graph.names(nests[home] & ~premises.taken):
+            colliders = named & ~node & ~nests[selection] & ~inside[selection]
+            path = _collider_path(graph, variable, first, selection, colliders, node & premises.outcome != 0)
+            if path is None:
+                continue
+            carriers = graph.mask(path.nodes[:-1])
+            nested = any(nests[name] & carriers != graph.mask([name]) for name in path.nodes[1:-1] if name in nests)
+            revealed = any(not carriers & ~law for law in premises.revealed)
+            if carriers & premises.outcome and not nested and not revealed:
+                yield path
+
+
+def _collider_path(graph: Graph, start: str, first: int, end: str, colliders: int, direct: bool) -> Path | None:
+    """A shortest path whose second node is in `first` and whose inner nodes are colliders; `direct` allows none."""
+    i, j = graph.index[start], graph.index[end]
+    if direct and (first | graph.parents[i]) >> j & 1:
+        arrow = "->" if graph.children[i] >> j & 1 else "<->" if first >> j & 1 else "<-"
+        return Path((start, end), (arrow,))
+    last = (graph.children[j] | graph.siblings[j]) & colliders
+    if not graph.district(first & colliders, colliders) & last:
+        return None
+    if first & last:
+        inner: tuple[str, ...] | None = graph.names(first & last)[:1]
+    else:
+        hidden_causes = only(Graph(graph.nodes, (0,) * len(graph.nodes), graph.siblings), colliders)
+        between = hidden_causes.open_path(first & colliders, last, colliders & ~first & ~last)
+        inner = between.nodes if between else None
+    if not inner:
+        return None
+    leaving = "->" if graph.children[i] & graph.mask(inner[:1]) else "<->"
+    arriving = "<-" if graph.children[j] & graph.mask(inner[-1:]) else "<->"
+    return Path((start, *inner, end), (leaving, *["<->"] * (len(inner) - 1), arriving))
+
+
+def _criss_cross(premises: Premises) -> CrissCross | None:
+    """X -> R(Y) <- R(X) <- Y with X and Y adjacent (Nabi and Bhattacharya 2023). Only P(X | Y) survives it.
+
+    The two selections must be within the same one. If another selection could exclude people from R(X) alone, they
+    would show how R(Y) behaves without it.
+    """
+    design, graph = premises.design, premises.projection.graph
+    hidden_from_outside = ~graph.mask(name for law in premises.revealed for name in graph.names(law))
+    named = graph.names((premises.outcome | premises.given) & hidden_from_outside)
+    for x, y in permutations([name for name in named if name in premises.partial], 2):
+        first, second = premises.partial[x], premises.partial[y]
+        arrows = ((x, second), (y, first), (first, second))
+        if (
+            all(graph.parents[graph.index[head]] >> graph.index[tail] & 1 for tail, head in arrows)
+            and design.selections[first].within == design.selections[second].within
+            and graph.mask([y]) & premises.outcome
+            and not graph.mask([first, second]) & (premises.taken | ~hidden_from_outside)
+        ):
+            link = induced(graph, graph.mask([x, y]))
+            if link.arrows or link.confounded:
+                subgraph = joined(graph, link, Subgraph((first, second), arrows))
+                return CrissCross((x, y), (first, second), premises.projection.expanded(subgraph))
+    return None

@@ -1,0 +1,23 @@
+"""The two ways to prove that a query is not identified. Finding no proof proves nothing."""
+
+from __future__ import annotations
+
+from cmreport.analysis.identification.results import Hedge
+from cmreport.analysis.witness.censoring import censoring_witness
+from cmreport.analysis.witness.hedge import hedge_witness
+from cmreport.analysis.witness.results import Witness
+from cmreport.model.design import Design
+from cmreport.model.expression import Probability
+
+
+def graphical_witness(design: Design, term: Probability, hedge: Hedge | None) -> Witness | None:
+    """A structure whose theorem covers this query, in polynomial time. `hedge` is the causal model's, if it has one."""
+    return (hedge and hedge_witness(design, term, hedge)) or censoring_witness(design, term)
+
+
+def counterexample(design: Design, term: Probability) -> Witness | None:
+    """Two verified models with the same data and different answers, from a bounded, seeded search."""
+    # Imported here, so that designs which the graph settles never load numpy.
+    from cmreport.analysis.witness.search import two_models
+
+    return two_models(design, term)

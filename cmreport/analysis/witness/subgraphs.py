@@ -1,0 +1,64 @@
+"""Putting parts of a graph together."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from cmreport.analysis.witness.results import Subgraph
+from cmreport.model.design import POPULATION
+from cmreport.model.graph import Graph, Path, bits
+
+
+def induced(graph: Graph, nodes: int) -> Subgraph:
+    """These nodes with all the edges between them, but never the population node, which is a constant."""
+    if POPULATION in graph.index:
+        nodes &= ~graph.mask([POPULATION])
+    names = graph.nodes
+    return Subgraph(
+        graph.names(nodes),
+        tuple((names[j], names[i]) for i in bits(nodes) for j in bits(graph.parents[i] & nodes)),
+        tuple((names[j], names[i]) for i in bits(nodes) for j in bits(graph.siblings[i] & nodes) if j < i),
+    )
+
+
+def along(path: Path) -> Subgraph:
+    steps = list(zip(pairwise(path.nodes), path.arrows, strict=True))
+    return Subgraph(
+        path.nodes,
+        tuple((a, b) if arrow == "->" else (b, a) for (a, b), arrow in steps if arrow != "<->"),
+        tuple(pair for pair, arrow in steps if arrow == "<->"),
+    )
+
+
+def joined(graph: Graph, *parts: Subgraph) -> Subgraph:
+    """The union, in the graph's order, so that equal unions compare equal."""
+    index = graph.index
+    arrows = {(index[head], index[tail]) for part in parts for tail, head in part.arrows}
+    pairs = {(max(index[a], index[b]), min(index[a], index[b])) for part in parts for a, b in part.confounded}
+    return Subgraph(
+        graph.names(graph.mask(node for part in parts for node in part.nodes)),
+        *(tuple((graph.nodes[j], graph.nodes[i]) for i, j in sorted(edges)) for edges in (arrows, pairs)),
+    )
+
+
+def only(graph: Graph, nodes: int) -> Graph:
+    """The graph without the edges that leave these nodes. Masks stay valid."""
+    others = graph.everything & ~nodes
+    return graph.cut(into=others, out_of=others)
+
+
+def descent(graph: Graph, source: int, targets: int) -> Path | None:
+    """A shortest directed path."""
+    below = graph.descendants(source)
+    if source & targets:
+        return Path(graph.names(source & targets)[:1], ())
+    directed = Graph(graph.nodes, graph.parents, (0,) * len(graph.nodes))
+    return only(directed, below).open_path(source, targets & below)
+
+
+def opening(graph: Graph, path: Path, given: int) -> Subgraph:
+    """An open path, with the directed paths by which `given` opens its colliders."""
+    turns = zip(path.nodes[1:-1], pairwise(path.arrows), strict=True)
+    colliders = [node for node, (before, after) in turns if before != "<-" and after != "->"]
+    descents = [descent(graph, graph.mask([node]), given) for node in colliders]
+    return joined(graph, along(path), *(along(found) for found in descents if found))
