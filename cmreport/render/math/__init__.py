@@ -1,0 +1,1 @@
+"""LaTeX mathematics: one parser, and a printer for each format."""

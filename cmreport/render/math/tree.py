@@ -1,0 +1,127 @@
+"""A formula as a tree, and TeX's rules for the space between its parts."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+Kind = Literal["ordinary", "operator", "binary", "relation", "open", "close", "punctuation"]
+
+THIN, MEDIUM, THICK = 0.167, 0.222, 0.26
+SCRIPT_SCALE = 0.72
+SUBSCRIPT_DROP, SUPERSCRIPT_RISE = 0.22, 0.38
+
+
+class Symbol(NamedTuple):
+    """A character or a word. `font` is a LaTeX command's name, or "" for the default; `size` enlarges a bracket."""
+
+    text: str
+    kind: Kind = "ordinary"
+    font: str = ""
+    size: int = 0
+
+
+class Space(NamedTuple):
+    width: float
+
+
+class Break(NamedTuple):
+    """A line may end here."""
+
+
+class Group(NamedTuple):
+    """`node` is the key of the design's node that this is the symbol of."""
+
+    items: Formula
+    kind: Kind = "ordinary"
+    node: str = ""
+
+
+class Scripts(NamedTuple):
+    """`limits` puts them under and over the base; None leaves that to the base and the style."""
+
+    base: Item
+    below: Formula = ()
+    above: Formula = ()
+    limits: bool | None = None
+
+
+class Fraction(NamedTuple):
+    top: Formula
+    bottom: Formula
+    command: str = "frac"
+
+
+class Fenced(NamedTuple):
+    """Brackets that grow with what they hold; either may be ""."""
+
+    left: str
+    items: Formula
+    right: str
+
+
+class Accent(NamedTuple):
+    command: str
+    base: Formula
+
+
+class Root(NamedTuple):
+    base: Formula
+    degree: Formula = ()
+
+
+class Grid(NamedTuple):
+    """`align` has an l, c or r for each column, and repeats."""
+
+    rows: tuple[tuple[Formula, ...], ...]
+    align: str
+    environment: str
+
+
+Item = Symbol | Space | Break | Group | Scripts | Fraction | Fenced | Accent | Root | Grid
+Formula = tuple[Item, ...]
+
+_OPERAND = ("ordinary", "operator")
+
+
+def kind_of(item: Item) -> Kind:
+    if isinstance(item, Scripts):
+        return kind_of(item.base)
+    return item.kind if isinstance(item, Symbol | Group) else "ordinary"
+
+
+def spaced(formula: Formula, tight: bool = False) -> Iterator[Item]:
+    """The items with the space that TeX puts between them. Scripts are `tight`."""
+    previous: Kind | None = None
+    last = max((i for i, item in enumerate(formula) if not isinstance(item, Space | Break)), default=0)
+    for index, item in enumerate(formula):
+        if not isinstance(item, Space | Break):
+            kind = kind_of(item)
+            if kind == "binary" and (previous not in ("ordinary", "close") or index == last):
+                kind = "ordinary"
+            if previous and (width := _gap(previous, kind, tight)):
+                yield Space(width)
+            previous = kind
+        yield item
+
+
+def _gap(before: Kind, after: Kind, tight: bool) -> float:
+    if (before == "operator" and after in _OPERAND) or (after == "operator" and before in ("ordinary", "close")):
+        return THIN
+    if tight:
+        return 0
+    if before == "punctuation":
+        return THIN
+    if "binary" in (before, after):
+        return MEDIUM
+    if (before == "relation") != (after == "relation") and before != "open" and after not in ("close", "punctuation"):
+        return THICK
+    return 0
+
+
+def leans(character: str) -> bool:
+    """Letters are italic by default, except capital Greek and scripts that have no case."""
+    if not character.isalpha() or (unicodedata.normalize("NFKD", character).isascii() and character > "\u2000"):
+        return False
+    return character.islower() or (character.isupper() and not "Α" <= character <= "Ω")
