@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from cmreport.model.design import Query
-from cmreport.model.expression import Event, Expression
+from cmreport.model.expression import Event, Expression, Part, free_symbols
 
 if TYPE_CHECKING:
     from cmreport.analysis.witness.results import Witness
@@ -27,13 +27,14 @@ class Separation:
 
 @dataclass(frozen=True)
 class Step:
-    """One equation. `uses` holds the positions of the earlier steps that it substitutes."""
+    """One equation. `uses` holds the positions of the earlier steps that it substitutes; `named` names its result."""
 
     left: Expression
     right: Expression
     rule: str
     because: tuple[Separation, ...] = ()
     uses: tuple[int, ...] = ()
+    named: Part | None = None
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Hedge:
 class CausalAnswer:
     """The answer if everyone had every variable on record that anyone has: a derivation, or else a hedge.
 
-    Neither is given if the query names a hidden variable. `adjustment_sets` is None where adjustment has no meaning.
+    Neither is given if the query names anything else. `adjustment_sets` is None where adjustment has no meaning.
     """
 
     derivation: Derivation | None = None
@@ -77,3 +78,9 @@ class Answer:
     positive: tuple[Expression, ...] = ()
     checked: bool = False
     witness: Witness | None = None
+
+    @property
+    def spare(self) -> tuple[str, ...]:
+        """Symbols that the formula has and the query lacks. Its value is the same at each of their values."""
+        asked = free_symbols(self.query.term)
+        return tuple(s for s in free_symbols(self.derivation.formula) if s not in asked) if self.derivation else ()

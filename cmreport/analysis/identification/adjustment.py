@@ -1,0 +1,83 @@
+"""Adjustment sets by the complete criterion (Shpitser et al. 2010; van der Zander et al. 2019)."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from cmreport.analysis.identification.setting import Setting, Term
+from cmreport.model.design import Design
+from cmreport.model.expression import Probability
+from cmreport.model.graph import Graph, Path, bits, union
+
+MOST_SETS = 50
+
+
+@dataclass(frozen=True)
+class AdjustmentFault:
+    """Why a set is not valid: `hidden` members, `forbidden` ones (on or below a causal path), or an open `path`."""
+
+    hidden: tuple[str, ...] = ()
+    forbidden: tuple[str, ...] = ()
+    path: Path | None = None
+
+
+def _back_door(graph: Graph, term: Term) -> tuple[Graph, int]:
+    """The graph without the first arrow of each causal path, and the nodes that no valid set holds."""
+    on_paths = graph.descendants(term.do, ~term.do) & graph.ancestors(term.outcome, ~term.do) & ~term.do
+    parents = tuple(found & ~term.do if on_paths >> node & 1 else found for node, found in enumerate(graph.parents))
+    return Graph(graph.nodes, parents, graph.siblings), graph.descendants(on_paths, ~term.do) | term.do | term.outcome
+
+
+def has_adjustment(graph: Graph, term: Term) -> bool:
+    """Adjustment has a meaning for an effect, within levels of variables that the action does not change."""
+    return bool(term.do) and not graph.descendants(term.do) & term.given
+
+
+def minimal_sets(graph: Graph, term: Term, allowed: int) -> Iterator[int]:
+    """Each minimal set once, with polynomial delay, as the minimal separators of a moral graph."""
+    back_door, forbidden = _back_door(graph, term)
+    inside = back_door.ancestors(term.nodes)
+    neighbours = [0] * len(graph.nodes)
+    for district in back_door.districts(inside):
+        family = district | union(back_door.parents, district)
+        for node in bits(family):
+            neighbours[node] |= family & ~term.given
+    unusable = inside & (forbidden | ~allowed)
+
+    def spread(nodes: int, through: int) -> int:
+        frontier = nodes
+        while frontier := union(neighbours, frontier) & through & ~nodes:
+            nodes |= frontier
+        return nodes
+
+    def closest(side: int) -> int | None:
+        side = spread(side, unusable)
+        if side & term.outcome:
+            return None
+        border = union(neighbours, side) & ~side
+        return union(neighbours, spread(term.outcome, ~border)) & border
+
+    first = closest(term.do)
+    queue, seen = deque([] if first is None else [first]), {first}
+    while queue:
+        yield (found := queue.popleft())
+        side = spread(term.do, ~found)
+        for node in bits(found):
+            if (following := closest(side | 1 << node)) is not None and following not in seen:
+                seen.add(following)
+                queue.append(following)
+
+
+def adjustment_fault(design: Design, term: Probability, chosen: Iterable[str]) -> AdjustmentFault | None:
+    """None if adjusting for `chosen`, beside the term's own conditions, gives the effect in the causal model."""
+    setting = Setting(design)
+    wanted, members = setting.term(term), design.graph.mask(chosen)
+    if hidden := members & setting.variables & ~setting.visible:
+        return AdjustmentFault(hidden=setting.names(hidden))
+    back_door, forbidden = _back_door(design.graph, wanted)
+    if bad := (members | wanted.given) & forbidden:
+        return AdjustmentFault(forbidden=setting.names(bad))
+    path = back_door.open_path(wanted.do, wanted.outcome, members | wanted.given)
+    return AdjustmentFault(path=path) if path else None

@@ -1,0 +1,76 @@
+"""What a formula needs of the data, and its check against exact probabilities."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from cmreport.model.design import Design
+from cmreport.model.errors import InternalError
+from cmreport.model.expression import (
+    Event,
+    Expression,
+    Probability,
+    Product,
+    Ratio,
+    operands,
+    parts,
+    probabilities,
+)
+
+if TYPE_CHECKING:
+    from cmreport.analysis.numeric.evaluate import Evaluator
+
+MOST_NODES_CHECKED = 40
+
+
+def positivity(formula: Expression) -> tuple[Expression, ...]:
+    """What must be above zero: each event conditioned on that no other one implies, and each divisor."""
+    events: dict[tuple[Event, Event], frozenset[object]] = {
+        (term.given, term.do): frozenset([*term.given, term.do]) for term in probabilities(formula) if term.given
+    }
+    widest = [
+        Probability(given, (), do)
+        for (given, do), own in events.items()
+        if not any(own < other for other in events.values())
+    ]
+    divisors: dict[Expression, None] = {}
+    stack = [formula, *(part.body for part in parts(formula))]
+    while stack:
+        expression = stack.pop()
+        stack += operands(expression)
+        if isinstance(expression, Ratio):
+            below = expression.denominator
+            divisors |= dict.fromkeys(below.factors if isinstance(below, Product) else (below,))
+    return tuple(dict.fromkeys([*widest, *divisors]))
+
+
+class Check:
+    """Holds formulas against their queries in one random model of the design."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+
+    @cached_property
+    def _evaluate(self) -> Evaluator:
+        from cmreport.analysis.numeric.evaluate import Evaluator
+        from cmreport.analysis.numeric.network import random_network
+
+        # Two levels can hide a fault, so small designs get some variables with three.
+        names = list(self.design.variables)
+        levels = dict.fromkeys(names[::2], 3) if len(names) <= 7 else {}
+        return Evaluator(random_network(self.design, 2014, levels))
+
+    def holds(self, term: Probability, formula: Expression) -> bool:
+        """True if checked, False if the design is too large for that. A wrong formula is an InternalError."""
+        if len(self.design.variables) + len(self.design.selections) > MOST_NODES_CHECKED:
+            return False
+        from cmreport.analysis.numeric.table import IntractableError
+
+        try:
+            agrees = self._evaluate(formula).agrees_with(self._evaluate(term))
+        except IntractableError:
+            return False
+        if not agrees:
+            raise InternalError(f"the formula found for {term} failed its check against exact probabilities")
+        return True

@@ -1,0 +1,239 @@
+"""Recover a term from what is on record, by the simplest known method that works."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from cmreport.analysis.identification import calculus, effects
+from cmreport.analysis.identification.adjustment import has_adjustment, minimal_sets
+from cmreport.analysis.identification.odds import odds_ratio
+from cmreport.analysis.identification.proof import Move, Proof, follow
+from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
+from cmreport.analysis.identification.sources import Sources
+from cmreport.analysis.identification.weighting import Weighting
+from cmreport.model.graph import bits, union
+
+MOST_DEPTH = 40
+SETS_TRIED = 4
+
+
+class Recovery:
+    """A depth-first prover. Proofs are kept for good; failures only until `restart`, as a cycle may have caused one."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        self.sources = Sources(setting)
+        self.proofs: dict[Term, Proof] = {}
+        self.hopeless: Callable[[Term], bool] = lambda _: False
+        self._tried: set[Term] = set()
+        self._depth = 0
+        self.goals_left = 0
+
+    def restart(self, goals: int) -> None:
+        self._tried.clear()
+        self.goals_left = goals
+
+    def prove(self, term: Term) -> Proof:
+        if term in self.proofs:
+            return self.proofs[term]
+        if term in self._tried:
+            raise DeadEndError
+        with suppress(DeadEndError):
+            return self.proofs.setdefault(term, self.sources.direct(term))
+        if self.goals_left <= 0 or self._depth >= MOST_DEPTH:
+            raise DeadEndError
+        self._tried.add(term)
+        if self.hopeless(term):
+            raise DeadEndError
+        self.goals_left -= 1
+        self._depth += 1
+        try:
+            for method in self._methods(term):
+                with suppress(DeadEndError):
+                    return self.proofs.setdefault(term, method(term))
+        finally:
+            self._depth -= 1
+        raise DeadEndError
+
+    def _methods(self, term: Term) -> Iterator[Callable[[Term], Proof]]:
+        setting = self.setting
+        if term.zeros:
+            yield lambda term: self._follow(calculus.excluded(setting, term))
+        if term.do:
+            yield lambda term: effects.without_actions(setting, term, self.prove)
+            yield from (self.sources.match, self._adjust, self._by_districts, self._forget, self._among_selected)
+            if term.nodes & setting.selections:
+                yield self._weight
+            return
+        yield from (self._complete_records, self.sources.match, self._forget)
+        if term.outcome & term.fixed:
+            yield lambda term: self._follow(calculus.specialize(setting, term, term.outcome))
+        elif term.outcome & setting.selections:
+            yield from (self._along_graph, self._weight, self._cases, self._odds)
+        else:
+            yield from (self._among_selected, self._peel, self._standardize, self._bayes, self._weight, self._odds)
+            yield from (self._outside_weights, self._along_graph, self._cases, self._from_wider_law)
+        if term.outcome & term.fixed:
+            yield from (self._along_graph, self._cases)
+            for node in bits(term.outcome & term.zeros):
+                yield lambda term, node=node: self._follow(calculus.complement(setting, term, 1 << node))  # type: ignore[misc]
+
+    def _follow(self, move: Move, method: str = "") -> Proof:
+        return follow(move, self.prove, method=method)
+
+    def _missing(self, term: Term, nodes: int) -> int:
+        """The selections still to be conditioned on before these nodes are on record."""
+        setting = self.setting
+        frames = setting.enclosed(union(setting.enclosing, nodes & setting.selections) & setting.unknown)
+        return (setting.need(nodes) | frames) & ~(term.given & term.ones)
+
+    def _available(self, term: Term) -> int:
+        return sum(1 << node for node in bits(self.setting.recorded) if not self._missing(term, 1 << node))
+
+    def _complete_records(self, term: Term) -> Proof:
+        if (missing := self._missing(term, term.nodes)) & term.nodes:
+            raise DeadEndError
+        return follow(calculus.observe(self.setting, term, missing), self.sources.direct, method="complete records")
+
+    def _forget(self, term: Term) -> Proof:
+        return self._follow(calculus.forget(self.setting, term))
+
+    def _among_selected(self, term: Term) -> Proof:
+        """Condition on as many of the needed selections as don't matter."""
+        setting, harmless = self.setting, 0
+        for node in bits(self._missing(term, term.nodes) & ~term.nodes):
+            if not setting.enclosing[node] & ~(term.given | harmless):
+                with suppress(DeadEndError):
+                    calculus.observe(setting, term, harmless | 1 << node)
+                    harmless |= 1 << node
+        return self._follow(calculus.observe(setting, term, harmless))
+
+    def _peel(self, term: Term) -> Proof:
+        """An ordered factorization (Mohan, Pearl and Tian 2013): last come the factors that complete records give."""
+        setting, rest = self.setting, term.outcome
+        groups: dict[int, int] = {}
+        for node in bits(rest):
+            groups[setting.needs[node]] = groups.get(setting.needs[node], 0) | 1 << node
+        latest_first = [groups[need] for need in sorted(groups, key=lambda need: (-need.bit_count(), -need))]
+        candidates = list(dict.fromkeys([*latest_first, *(1 << node for node in reversed(list(bits(rest))))]))
+
+        def complete(block: int) -> bool:
+            given = calculus.relevant(setting, term, block, rest & ~block | term.given)
+            with suppress(DeadEndError):
+                factor = setting.vary(term, block, given)
+                return bool(self._missing(term, block) and self._complete_records(factor))
+            return False
+
+        blocks: list[int] = []
+        while block := next((b & rest for b in candidates if b & rest not in (0, rest) and complete(b & rest)), 0):
+            blocks.append(block)
+            rest &= ~block
+        if not blocks and (known := rest & self._available(term)) not in (0, rest):
+            blocks, rest = [rest & ~known], known
+        return self._follow(calculus.factorize(setting, term, [rest, *reversed(blocks)], True), "standardization")
+
+    def _standardize(self, term: Term) -> Proof:
+        """Average over variables that separate the outcome from the selections, all of them or the next ones."""
+        setting = self.setting
+        missing = self._missing(term, term.nodes)
+        if not missing or missing & term.nodes:
+            raise DeadEndError
+        following = sum(1 << node for node in bits(missing) if not setting.enclosing[node] & missing)
+        reached = missing | term.given
+        earlier = sum(
+            1 << v for v in bits(setting.recorded) if missing & ~setting.needs[v] and not setting.needs[v] & ~reached
+        )
+        choices = [(missing, earlier), (following, self._available(term))]
+        choices += [(missing, law.nodes & setting.variables) for law in self.sources.external if not law.do]
+        graph = setting.context(term, term.given)
+        for selections, allowed in dict.fromkeys([*choices, (missing, setting.visible)]):
+            if covariates := graph.separator(term.outcome, selections, allowed, term.given):
+                with suppress(DeadEndError):
+                    average = calculus.average(setting, term, covariates)
+                    selected = self._follow(calculus.observe(setting, average.needs[0], selections))
+                    return average.by(selected, self.prove(average.needs[1]), method="standardization")
+        raise DeadEndError
+
+    def _bayes(self, term: Term) -> Proof:
+        unavailable = term.given & self.setting.variables & ~self._available(term)
+        return self._follow(calculus.condition(self.setting, term, unavailable))
+
+    def _weight(self, term: Term) -> Proof:
+        if term.outcome & term.fixed:
+            return self._follow(calculus.specialize(self.setting, term, term.outcome))
+        if term.outcome & term.given & ~self.setting.recorded & self.setting.variables:
+            raise DeadEndError
+        return Weighting(self.setting, term, self.prove).proof()
+
+    def _odds(self, term: Term) -> Proof:
+        return odds_ratio(self.sources, term)
+
+    def _outside_weights(self, term: Term) -> Proof:
+        """Weight by sampling fractions that are known from outside."""
+        setting = self.setting
+        for law in self.sources.external:
+            if (selection := law.outcome & setting.selections) and not law.do:
+                with suppress(DeadEndError):
+                    if extra := law.given & setting.variables & ~term.nodes:
+                        return self._follow(calculus.marginal(setting, term, extra))
+                    return self._follow(calculus.tilt(setting, term, selection), "weighting")
+        raise DeadEndError
+
+    def _along_graph(self, term: Term) -> Proof:
+        """The chain rule in causal order, with all that no selection affects taken together."""
+        setting = self.setting
+        affected = term.outcome & setting.graph.descendants(term.outcome & setting.selections)
+        blocks = [1 << node for node in bits(affected or term.outcome)]
+        if affected and affected != term.outcome:
+            blocks.insert(0, term.outcome & ~affected)
+        with suppress(DeadEndError):
+            return self._follow(calculus.factorize(setting, term, blocks, True))
+        for law in self.sources.external:
+            if (shared := term.outcome & law.outcome) not in (0, term.outcome):
+                with suppress(DeadEndError):
+                    return self._follow(calculus.factorize(setting, term, [shared, term.outcome & ~shared], True))
+        raise DeadEndError
+
+    def _cases(self, term: Term) -> Proof:
+        setting = self.setting
+        loose = term.nodes & setting.selections & ~term.fixed
+        deciding = loose & (setting.need(term.nodes) | union(setting.enclosing, term.nodes & setting.selections))
+        for node in bits(deciding & term.given or deciding & union(setting.enclosing, loose)):
+            return self._follow(calculus.cases(setting, term, node))
+        raise DeadEndError
+
+    def _from_wider_law(self, term: Term) -> Proof:
+        setting = self.setting
+        if term.given & setting.variables:
+            return self._follow(calculus.condition(setting, term, term.given & setting.variables))
+        causes = setting.graph.ancestors(term.outcome)
+        for wider in (causes & setting.visible, setting.recorded):
+            with suppress(DeadEndError):
+                return self._follow(calculus.marginal(setting, term, wider & ~term.nodes))
+        raise DeadEndError
+
+    def _adjust(self, term: Term) -> Proof:
+        setting, graph = self.setting, self.setting.graph
+        choices = list(
+            islice(minimal_sets(graph, term, setting.visible), SETS_TRIED) if has_adjustment(graph, term) else ()
+        )
+        # A wider set may also separate the outcome from the selections (Correa, Tian and Bareinboim 2018).
+        back_door, allowed = graph.cut(out_of=term.do), setting.visible & ~graph.descendants(term.do)
+        for apart in (term.do, term.do | self._missing(term, term.nodes) & ~term.nodes):
+            choices.append(back_door.separator(term.outcome, apart, allowed, term.given) or 0)
+        for covariates in dict.fromkeys(choices):
+            with suppress(DeadEndError):
+                return effects.back_door(setting, term, covariates, self.prove)
+        return effects.front_door(setting, setting.project(graph, setting.visible | term.nodes), term, self.prove)
+
+    def _by_districts(self, term: Term) -> Proof:
+        setting = self.setting
+        graph = setting.project(setting.design.graph, setting.visible | term.nodes)
+        worlds = tuple(dict.fromkeys([0, *(law.do for law in self.sources.external)]))
+        return effects.by_districts(setting, graph, term, self._leaf, worlds)
+
+    def _leaf(self, term: Term) -> Proof:
+        """A factor under an experiment's actions must come from that experiment."""
+        return self.sources.match(term) if term.do else self.prove(term)

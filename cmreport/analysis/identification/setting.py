@@ -1,0 +1,202 @@
+"""Probability terms as bit masks, and what a design's nesting and data nodes mean for them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from cmreport.model.design import POPULATION, Design, underlying
+from cmreport.model.expression import Event, Probability
+from cmreport.model.graph import Graph, bits, union
+
+
+class DeadEndError(Exception):
+    """A rule does not apply here, or a term would condition on an impossible event."""
+
+
+class Term(NamedTuple):
+    """P(outcome | given, do). `ones` and `zeros` fix selections, and `levels` variables by index; the rest are free."""
+
+    outcome: int
+    given: int = 0
+    do: int = 0
+    ones: int = 0
+    zeros: int = 0
+    levels: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def nodes(self) -> int:
+        return self.outcome | self.given | self.do
+
+    @property
+    def fixed(self) -> int:
+        return self.ones | self.zeros | sum(1 << node for node, _ in self.levels)
+
+
+class Setting:
+    """A design's graph prepared for identification. Masks are those of `design.graph`."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        graph = design.graph
+        self.selections = graph.mask(design.selections)
+        self.variables = graph.mask(design.variables)
+        self.unknown = graph.mask(name for name, selection in design.selections.items() if not selection.known)
+        self.recorded = graph.mask(design.recorded)
+        outside = [node for law in design.external for node, _ in law.term.outcome + law.term.given + law.term.do]
+        self.visible = self.recorded | graph.mask(map(underlying, outside)) & self.variables
+        # By node index: the selection directly around it, all around it, and those that put it on record.
+        self.within = [0] * len(graph.nodes)
+        self.enclosing = [0] * len(graph.nodes)
+        self.needs = [0] * len(graph.nodes)
+        self.nested = [0] * len(graph.nodes)
+        for node in bits(self.selections):
+            if (outer := design.selections[graph.nodes[node]].within) != POPULATION:
+                self.within[node] = 1 << graph.index[outer]
+                self.enclosing[node] = self.within[node] | self.enclosing[graph.index[outer]]
+                for index in bits(self.enclosing[node]):
+                    self.nested[index] |= 1 << node
+        for variable, home in design.recorded.items():
+            if home != POPULATION:
+                self.needs[graph.index[variable]] = self.enclosed(graph.mask([home]))
+        self.data = {
+            graph.index[variable + "*"]: (graph.mask([variable]), graph.mask([home]) & self.selections)
+            for variable, home in design.measured_by.items()
+        }
+        self.data_nodes = sum(1 << node for node in self.data)
+        self.graph = self._without_redundant_data()
+        # Data nodes whose NA can matter to a child.
+        self.live = [node for node in self.data if self.graph.children[node]]
+        self._switches = self.selections & union(self.graph.parents, sum(1 << node for node in self.live))
+        self._contexts: dict[tuple[int, int], Graph] = {(0, 0): self.graph}
+        self._projections: dict[tuple[int, int], Graph] = {}
+
+    def enclosed(self, selections: int) -> int:
+        """The selections with all that enclose them."""
+        return selections | union(self.enclosing, selections)
+
+    def need(self, nodes: int) -> int:
+        """The selections that must be 1 for these variables to be on record."""
+        return union(self.needs, nodes & self.variables)
+
+    def _without_redundant_data(self) -> Graph:
+        """A data node acts as its variable on any selection nested in the one that measures it."""
+        graph = self.design.graph
+        population = graph.mask([POPULATION]) if POPULATION in graph.index else 0
+        parents = [found & ~population for found in graph.parents]
+        for node, (variable, selection) in self.data.items():
+            for child in bits(graph.children[node]):
+                if not selection & ~self.enclosing[child]:
+                    parents[child] = parents[child] & ~(1 << node) | variable
+        return Graph(graph.nodes, tuple(parents), graph.siblings)
+
+    def context(self, term: Term, held: int) -> Graph:
+        """The graph that holds where the selections in `held` have the term's values."""
+        forced = term.do & self.selections
+        if forced and union(self.enclosing, forced) & ~(term.ones & held):
+            return self.design.graph
+        key = term.ones & held & self._switches, term.zeros & held
+        if key not in self._contexts:
+            ones, zeros = key
+            constant = union(self.nested, zeros)
+            parents = list(self.graph.parents)
+            for node in self.live:
+                variable, selection = self.data[node]
+                if selection & (zeros | constant):
+                    constant |= 1 << node
+                elif selection & ones:
+                    for child in bits(self.graph.children[node]):
+                        parents[child] = parents[child] & ~(1 << node) | variable
+            self._contexts[key] = Graph(self.graph.nodes, tuple(parents), self.graph.siblings).cut(constant, constant)
+        return self._contexts[key]
+
+    def project(self, graph: Graph, kept: int) -> Graph:
+        """The latent projection of a context graph, or of the design's own."""
+        key = id(graph), kept
+        if key not in self._projections:
+            self._projections[key] = graph.hide(graph.everything & ~kept)
+        return self._projections[key]
+
+    def known(self, given: int) -> int:
+        """The nodes, and the selections that their data nodes reveal."""
+        for node in bits(given & self.data_nodes):
+            given |= self.data[node][1]
+        return given
+
+    def vary(
+        self,
+        term: Term,
+        outcome: int | None = None,
+        given: int | None = None,
+        do: int | None = None,
+        one: int = 0,
+        zero: int = 0,
+        free: int = 0,
+    ) -> Term:
+        """The term with some parts or values changed, in normal form: what nesting implies is spelled out."""
+        outcome = term.outcome if outcome is None else outcome
+        given = term.given if given is None else given
+        do = term.do if do is None else do
+        nodes = outcome | given | do
+        ones, zeros = (term.ones & ~free | one) & nodes, (term.zeros & ~free | zero) & nodes
+        if nodes & self.selections:
+            implied = self._implied(ones & given, do)
+            around = self._implied(ones & outcome, do) | implied
+            loose = self._implied(given & self.selections & ~zeros, do)
+            if around & nodes & ~ones or loose & (given | do) & ~ones:
+                raise DeadEndError
+            given |= implied & ~do
+            outcome = (outcome | around & ~do) & ~given
+            ones |= around
+        for node in bits(nodes & self.data_nodes):
+            variable, selection = self.data[node]
+            if variable & nodes or selection & (ones | zeros) or self.enclosed(selection) & zeros:
+                raise DeadEndError
+            if given >> node & 1:
+                given &= ~selection
+                if self.enclosed(selection) & (nodes & ~given & selection | (given | do) & ~ones):
+                    raise DeadEndError
+        levels = term.levels and tuple(pair for pair in term.levels if (nodes & ~free) >> pair[0] & 1)
+        return Term(outcome, given, do, ones, zeros, levels)
+
+    def _implied(self, selections: int, do: int) -> int:
+        """Those that must be 1 when these are. Setting a selection by force implies nothing further out."""
+        if not do & self.selections:
+            return union(self.enclosing, selections)
+        found = 0
+        while selections := union(self.within, selections & ~do) & ~found:
+            found |= selections
+        return found
+
+    def innermost(self, nodes: int, ones: int) -> int:
+        """The nodes without the selections that others among them imply."""
+        return nodes & ~union(self.within, nodes & ones)
+
+    def names(self, nodes: int) -> tuple[str, ...]:
+        return self.graph.names(nodes)
+
+    def values(self, term: Term, nodes: int) -> dict[str, int]:
+        """The values at which the term fixes these nodes."""
+        found = {self.graph.nodes[node]: level for node, level in term.levels if nodes >> node & 1}
+        return (
+            found | dict.fromkeys(self.names(nodes & term.ones), 1) | dict.fromkeys(self.names(nodes & term.zeros), 0)
+        )
+
+    def event(self, term: Term, nodes: int) -> Event:
+        if not nodes:
+            return ()
+        values = self.values(term, nodes) if nodes & term.fixed else {}
+        ordered = self.names(nodes & ~self.selections) + self.names(nodes & self.selections)
+        return tuple([(name, values.get(name, name)) for name in ordered])
+
+    def probability(self, term: Term) -> Probability:
+        outcome, given = self.innermost(term.outcome, term.ones), self.innermost(term.given, term.ones)
+        return Probability(self.event(term, outcome), self.event(term, given), self.event(term, term.do))
+
+    def term(self, probability: Probability) -> Term:
+        graph = self.graph
+        events = probability.outcome, probability.given, probability.do
+        fixed = [(graph.index[node], value) for event in events for node, value in event if isinstance(value, int)]
+        at = [sum(1 << node for node, value in fixed if value == level) & self.selections for level in (1, 0)]
+        levels = tuple(sorted(pair for pair in fixed if not self.selections >> pair[0] & 1))
+        outcome, given, do = (graph.mask(node for node, _ in event if node != POPULATION) for event in events)
+        return self.vary(Term(outcome, given, do, at[0], at[1], levels))

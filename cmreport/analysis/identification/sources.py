@@ -1,0 +1,109 @@
+"""Which terms the study's record or an external law gives as they stand."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from cmreport.analysis.identification import calculus
+from cmreport.analysis.identification.proof import Move, Proof
+from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
+from cmreport.model.design import POPULATION, data_node
+from cmreport.model.expression import Event, Probability
+from cmreport.model.graph import bits
+
+RECORD = "consistency"
+EXTERNAL = "external"
+
+
+class Sources:
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        design, graph = setting.design, setting.graph
+        self.external = []
+        for law in design.external:
+            with suppress(DeadEndError):
+                self.external.append(setting.term(law.term))
+        # Records link only inside a frame: each frame's selection (0 for the population), with its nodes.
+        self.frames: dict[int, int] = {}
+        for name in graph.nodes:
+            if (home := design.home(name)) is not None and name != POPULATION:
+                frame = graph.mask([design.frame(home)]) & setting.selections if setting.unknown else 0
+                self.frames[frame] = self.frames.get(frame, 0) | graph.mask([name])
+        self._starred = {v: data_node(v) for v, home in design.measured_by.items() if home != POPULATION}
+
+    def on_record(self, term: Term) -> bool:
+        setting = self.setting
+        selected = term.ones & term.given
+        if term.do or setting.need(term.given) & ~selected or setting.need(term.outcome) & ~term.ones:
+            return False
+        unseen = term.nodes & setting.unknown
+        shown = (setting.innermost(term.outcome, term.ones) | setting.innermost(term.given, term.ones)) & ~unseen
+        return not unseen & ~selected and any(
+            not shown & ~nodes and not frame & ~selected and not unseen & ~setting.enclosed(frame)
+            for frame, nodes in self.frames.items()
+        )
+
+    def recorded(self, term: Term) -> Probability:
+        """A term that is on record, with data nodes for its variables."""
+
+        def starred(event: Event) -> Event:
+            return tuple([(self._starred.get(node, node), value) for node, value in event])
+
+        plain = self.setting.probability(term)
+        return Probability(starred(plain.outcome), starred(plain.given))
+
+    def _gives(self, law: Term, term: Term) -> bool:
+        return (
+            term.do == law.do
+            and not law.given & ~term.given
+            and not term.nodes & ~law.nodes
+            and not (law.ones & ~term.ones or law.zeros & ~term.zeros)
+            and set(law.levels) <= set(term.levels)
+        )
+
+    def direct(self, term: Term) -> Proof:
+        if self.on_record(term):
+            return Move(term, RECORD, (), lambda: self.recorded(term)).by()
+        if any(self._gives(law, term) for law in self.external):
+            return Move(term, EXTERNAL, (), lambda: self.setting.probability(term)).by(method="external law")
+        return calculus.certain(term).by()
+
+    def match(self, term: Term) -> Proof:
+        """Reach an external law by changing the term's actions and conditions to the law's own."""
+        for law in self.external:
+            if not term.outcome & ~law.outcome:
+                with suppress(DeadEndError):
+                    return self._approach(term, law)
+        raise DeadEndError
+
+    def _approach(self, term: Term, law: Term) -> Proof:
+        if self._gives(law, term):
+            return self.direct(term)
+        setting = self.setting
+        # A value that the law fixes must be the term's too, or the node must leave the term and come back.
+        clashing = term.nodes & (law.ones & ~term.ones | law.zeros & ~term.zeros)
+        clashing |= term.nodes & sum(1 << node for node, _ in set(law.levels) - set(term.levels))
+        foreign = term.nodes & ~law.nodes | clashing
+        fresh = tuple(pair for pair in law.levels if not term.nodes >> pair[0] & 1)
+        valued = term._replace(levels=tuple(sorted(term.levels + fresh)))
+        if nodes := term.do & foreign:
+            move = self._release(term, 1 << next(bits(nodes)))
+        elif nodes := term.given & foreign:
+            move = calculus.rule_1(setting, term, setting.vary(term, given=term.given & ~nodes))
+        elif nodes := term.do & ~law.do or law.do & term.given:
+            move = calculus.rule_2(setting, term, nodes)
+        elif nodes := law.do & ~term.nodes:
+            move = calculus.rule_3(setting, term, nodes, valued)
+        else:
+            nodes = law.given & ~term.nodes
+            other = setting.vary(valued, given=term.given | nodes, one=nodes & law.ones, zero=nodes & law.zeros)
+            if nodes & setting.selections & ~other.fixed:
+                raise DeadEndError
+            move = calculus.rule_1(setting, term, other)
+        return move.by(self._approach(move.needs[0], law))
+
+    def _release(self, term: Term, node: int) -> Move:
+        try:
+            return calculus.rule_3(self.setting, term, node)
+        except DeadEndError:
+            return calculus.rule_2(self.setting, term, node)

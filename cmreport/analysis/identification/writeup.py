@@ -1,0 +1,154 @@
+"""Lay a proof out as chains of equations that a reader can follow.
+
+A short argument is one chain. A premise that is shared, or that would make its chain too wide, is derived first as a
+lemma, and its result gets a name unless it is small, so that formulas grow no faster than proofs.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+
+from cmreport.analysis.identification.proof import Claim, Proof
+from cmreport.analysis.identification.results import Derivation, Separation, Step
+from cmreport.analysis.identification.setting import Setting
+from cmreport.analysis.identification.simplify import simplify
+from cmreport.analysis.identification.sources import EXTERNAL, RECORD
+from cmreport.model.expression import ONE, Expression, Part, Probability, Use, leaves, rebuild
+
+OBSERVED = "observed"
+_STARTS = {RECORD, EXTERNAL, OBSERVED, "certain"}
+WIDEST_CHAIN = 4
+LONGEST_CHAIN = 8
+LARGEST_UNNAMED = 3
+
+
+def _size(expression: Expression) -> int:
+    return sum(1 for _ in leaves(expression))
+
+
+class Writeup:
+    """Parts are numbered across all the derivations of one writeup, which serves one query."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        self._numbers: Counter[str] = Counter()
+        self._numbered: dict[Part, Part] = {}
+
+    def derivation(self, proof: Proof) -> Derivation:
+        self._steps: list[Step] = []
+        self._lemmas: dict[Proof, tuple[Expression, int]] = {}
+        self._uses: Counter[Proof] = Counter()
+        self._terms: dict[Proof, Expression] = {}
+        methods: dict[str, None] = {}
+        stack = [proof]
+        while stack:
+            current = stack.pop()
+            self._uses[current] += 1
+            if self._uses[current] == 1:
+                methods[current.method] = None
+                stack += reversed(current.premises)
+        formula = self._chain(proof)
+        return Derivation(formula, tuple(self._steps), tuple(filter(None, methods)))
+
+    def _term(self, proof: Proof) -> Expression:
+        if proof not in self._terms:
+            self._terms[proof] = self.setting.probability(proof.move.term) if proof.move.term.outcome else ONE
+        return self._terms[proof]
+
+    def _plan(self, proof: Proof) -> tuple[list[Proof], list[Proof]]:
+        """The proofs that this chain spells out, in order, and the lemmas that it takes from elsewhere."""
+        opened: list[Proof] = []
+        lemmas: list[Proof] = []
+        width, stack = 1, [proof]
+        while stack:
+            current = stack.pop()
+            if current.move.rule in _STARTS:
+                continue
+            extra = len(current.premises) - 1
+            alone = width == 1
+            repeated = self._uses[current] > 1 or (not alone and extra < 0)
+            crowded = not alone and (width + extra > WIDEST_CHAIN or len(opened) >= LONGEST_CHAIN)
+            if current is not proof and (repeated or crowded):
+                lemmas.append(current)
+                continue
+            opened.append(current)
+            width += extra
+            if current.move.rule in ("conditioning", "Bayes", "causal formula") and current.premises:
+                # These repeat a premise, or were worked out elsewhere, so only single steps are taken inside them.
+                width += 1
+                for premise in current.premises:
+                    (stack if self._is_short(premise) else lemmas).append(premise)
+            else:
+                stack += reversed(current.premises)
+        return opened, list(dict.fromkeys(lemmas))
+
+    @staticmethod
+    def _is_short(proof: Proof) -> bool:
+        return proof.move.rule in _STARTS or (len(proof.premises) == 1 and proof.premises[0].move.rule in _STARTS)
+
+    def _chain(self, proof: Proof, letter: str = "") -> Expression:
+        opened, lemmas = self._plan(proof)
+        for lemma in lemmas:
+            if lemma not in self._lemmas:
+                term = lemma.move.term
+                chance = term.outcome & self.setting.selections and term.outcome.bit_count() == 1
+                self._lemmas[lemma] = self._chain(lemma, "pi" if chance else "q"), len(self._steps) - 1
+        left, first = self._term(proof), len(self._steps)
+        spelled: set[Proof] = set()
+
+        def state(current: Proof, rest: Callable[[Proof], Expression]) -> Expression:
+            if current not in spelled:
+                return rest(current)
+            return self._number(current.move.build(*[state(premise, rest) for premise in current.premises]))
+
+        def write(right: Expression, rule: str, because: tuple[Claim, ...] = (), uses: tuple[int, ...] = ()) -> None:
+            if right != (self._steps[-1].right if len(self._steps) > first else left):
+                self._steps.append(Step(left, right, rule, tuple(map(self._separation, because)), uses))
+
+        def source(current: Proof) -> Expression:
+            return current.move.build() if current.move.rule in _STARTS else self._term(current)
+
+        def result(current: Proof) -> Expression:
+            return self._lemmas[current][0] if current in lemmas else source(current)
+
+        for current in opened:
+            spelled.add(current)
+            write(state(proof, self._term), current.move.rule, current.move.because)
+        whole = state(proof, result)
+        if lemmas:
+            write(whole, "substitution", uses=tuple(self._lemmas[lemma][1] for lemma in lemmas))
+        else:
+            write(whole, RECORD)
+        write(formula := simplify(whole), "algebra")
+        if len(self._steps) == first:
+            self._steps.append(Step(left, formula, proof.move.rule))
+        largest = 1 if self._uses[proof] > 1 or letter == "pi" else LARGEST_UNNAMED
+        if not letter or (_size(formula) <= largest and (letter != "pi" or _narrow(formula))):
+            return formula
+        part = self._name(letter, formula)
+        last = self._steps[-1]
+        self._steps[-1] = Step(last.left, last.right, last.rule, last.because, last.uses, part)
+        return Use(part)
+
+    def _name(self, letter: str, body: Expression) -> Part:
+        self._numbers[letter] += 1
+        return Part(letter, self._numbers[letter], body)
+
+    def _number(self, expression: Expression) -> Expression:
+        """Give numbers to the parts that a rule has made."""
+        if not isinstance(expression, Use):
+            return rebuild(expression, self._number)
+        part = expression.part
+        if not part.number and part not in self._numbered:
+            self._numbered[part] = self._name(part.letter, self._number(part.body))
+        return Use(self._numbered.get(part, part), expression.at)
+
+    def _separation(self, claim: Claim) -> Separation:
+        names = self.setting.names
+        given = self.setting.event(claim.values, claim.given)
+        return Separation(names(claim.left), names(claim.right), given, names(claim.into), names(claim.out_of))
+
+
+def _narrow(expression: Expression) -> bool:
+    return not isinstance(expression, Probability) or len(expression.given) <= 4
