@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from cmreport.model.design import POPULATION, Design, Independence
+from cmreport.model.design import POPULATION, Design, Independence, data_node, underlying
 from cmreport.model.graph import Graph, Path, bits
 
 
@@ -28,14 +28,22 @@ class IndependenceResult:
 
 def check_independences(design: Design) -> tuple[IndependenceResult, ...]:
     graph = design.graph
-    # The population node is a constant, so no dependence passes through it.
-    constant = graph.mask(() if design.plain else [POPULATION])
     return tuple(
-        IndependenceResult(
-            s, find_open_path(graph, graph.mask(s.left), graph.mask(s.right), graph.mask(s.given) | constant)
-        )
+        IndependenceResult(s, find_open_path(graph, graph.mask(s.left), graph.mask(s.right), _settled(design, s.given)))
         for s in design.independences
     )
+
+
+def _settled(design: Design, given: tuple[str, ...]) -> int:
+    """The conditions, and the nodes whose values they fix: no dependence passes through those either."""
+    known = {*given, *(() if design.plain else [POPULATION])}
+    known.update(design.measured_by[underlying(node)] for node in given if design.kind(node) == "data")
+    for variable, selection in design.measured_by.items():
+        if variable in known and selection in known:
+            known.add(data_node(variable))
+        elif data_node(variable) in known and selection == POPULATION:
+            known.add(variable)
+    return design.graph.mask(known)
 
 
 def find_open_path(graph: Graph, a: int, b: int, given: int) -> OpenPath | None:

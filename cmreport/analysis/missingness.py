@@ -52,7 +52,7 @@ class Missingness:
     given: tuple[str, ...] = ()
     failing: Step | None = None
     affected: bool = False
-    self_censoring: bool = False
+    self_censoring: Literal["direct", "indirect"] | None = None
     unlinked: tuple[str, ...] = ()
 
 
@@ -103,11 +103,11 @@ class _Judge:
         chain = self.chains[design.measured_by[variable]]
         affected = bool(self.below[chain[0]] & graph.mask([variable]))
         given = 0
-        for selection, mechanism, given in self._steps(variable):
+        for selection, mechanism, so_far in self._steps(variable):
+            given = so_far
             if mechanism == "MNAR":
-                censors = bool(graph.children[graph.index[variable]] & graph.mask(chain))
                 failing = Step(selection, "MNAR", open_path=self._open_path(variable, selection))
-                return Missingness(variable, "MNAR", (), failing, affected, censors)
+                return Missingness(variable, "MNAR", (), failing, affected, self._censoring(variable, chain))
         names, frame = graph.names(given), design.frame(chain[-1])
         unlinked = () if frame == POPULATION else tuple(n for n in names if design.frame(design.home(n) or n) != frame)
         return Missingness(variable, "MAR" if given else "MCAR", names, None, affected, unlinked=unlinked)
@@ -116,6 +116,12 @@ class _Judge:
         for selection, mechanism, given in self._steps(variable):
             path = self._open_path(variable, selection) if mechanism == "MNAR" else None
             yield Step(selection, mechanism, self.graph.names(given), path)
+
+    def _censoring(self, variable: str, chain: tuple[str, ...]) -> Literal["direct", "indirect"] | None:
+        node, selections = self.graph.index[variable], self.graph.mask(chain)
+        if self.graph.children[node] & selections:
+            return "direct"
+        return "indirect" if self.graph.descendants(1 << node) & selections else None
 
     def _steps(self, variable: str) -> Iterator[tuple[str, Mechanism, int]]:
         world, index = self._world(variable), self.graph.index

@@ -44,30 +44,39 @@ def of_design(design: Design, node: str) -> bool:
     return node in design.selections or design.variables[node].determined
 
 
+def unrecorded_conditions(design: Design, node: str, given: tuple[str, ...]) -> tuple[str, ...]:
+    """What the node's factor depends on that some who reached the node have no linked record of."""
+    entry = design.node(node)
+    reached, frame = (POPULATION, *design.chain(entry.within)), design.frame(entry.within)
+    others = design.selections[node].others if node in design.selections else ()
+    return tuple(
+        condition
+        for condition in dict.fromkeys((*given, *others))
+        if condition not in reached
+        and (
+            (condition in design.variables and design.recorded.get(condition) not in reached)
+            or design.frame(_holders(design, condition)) != frame
+        )
+    )
+
+
 def ignorable_factors(design: Design, factors: Factorization, network: Graph) -> tuple[str, ...]:
     """The nodes whose ψ factor stands outside every integral, whatever the pattern of selection."""
     frames = {node: design.frame(_holders(design, node)) for node in network.nodes}
     found = []
     for node, given in factors.items():
-        if not of_design(design, node):
+        if not of_design(design, node) or unrecorded_conditions(design, node, given):
             continue
         within = design.node(node).within
-        reached, frame = design.chain(within), design.frame(within)
-        others = design.selections[node].others if node in design.selections else ()
-        conditions = [c for c in (*given, *others) if c not in reached]
-        on_record = all(
-            design.frame(_holders(design, c)) == frame
-            and (c not in design.variables or design.recorded.get(c) in (POPULATION, *reached))
-            for c in conditions
-        )
-        below = network.names(network.descendants(1 << network.index[node]))
+        frame, by_chance = design.frame(within), set(given) <= set(design.chain(within))
+        below = network.names(network.descendants(network.mask([node])))
         # Records that can't be linked to this node integrate over it, unless they all had to pass it by pure chance.
-        unlinked = any(frames[b] != frame and (conditions or node not in design.chain(frames[b])) for b in below)
+        unlinked = any(frames[b] != frame and not (by_chance and node in design.chain(frames[b])) for b in below)
         # A variable that is set for some people is integrated out for the rest, if their records depend on it.
         spills = node in design.variables and any(
             within not in (POPULATION, *design.chain(design.home(b) or design.node(b).within)) for b in below
         )
-        if on_record and not unlinked and not spills:
+        if not unlinked and not spills:
             found.append(node)
     return tuple(found)
 
