@@ -1,0 +1,73 @@
+"""Graphs and flow charts in Graphviz's DOT language, for editing elsewhere."""
+
+from __future__ import annotations
+
+import re
+from itertools import count
+
+import graphviz
+
+from cmreport.render.figures.canvas import COLOURS
+from cmreport.render.figures.graph.paint import MARK_PENS, edge_pen
+from cmreport.report.pictures import FlowBox, FlowPicture, GraphNode, GraphPicture
+
+_EDGE_STYLES = {"confounding": {"style": "dashed", "dir": "both", "constraint": "false"}, "others": {"style": "dotted"}}
+
+
+def graph_dot(picture: GraphPicture) -> str:
+    """With stages, each is a cluster and the graph runs down the page; without, it runs across."""
+    dot = graphviz.Digraph(graph_attr={"rankdir": "TB" if picture.rows else "LR"})
+    dot.attr("node", label="", width="0.16", height="0.16", fixedsize="true", style="filled")
+    for row, stage in enumerate(picture.rows):
+        with dot.subgraph(name=f"cluster_{row}") as cluster:
+            cluster.attr(label=_label(stage), labeljust="l", color=COLOURS["faded"])
+            for node in picture.nodes:
+                if node.row == row:
+                    _add_node(cluster, node)
+    for node in () if picture.rows else picture.nodes:
+        _add_node(dot, node)
+    names = {node.key: graphviz.escape(node.name) for node in picture.nodes}
+    for edge in picture.edges:
+        pen = edge_pen(edge.kind, edge.mark)
+        style = _EDGE_STYLES.get(edge.kind, {}) | ({"style": "dotted"} if edge.mark == "removed" else {})
+        dot.edge(names[edge.tail], names[edge.head], color=COLOURS[pen.colour], penwidth=str(pen.width), **style)
+    return str(dot.source)
+
+
+def flow_dot(picture: FlowPicture) -> str:
+    dot = graphviz.Digraph(node_attr={"shape": "box"})
+    names = (f"box{k}" for k in count(1))
+
+    def add(box: FlowBox) -> str:
+        name = next(names)
+        dot.node(name, _label(box.title, *box.lines, end=r"\l" if box.lines else r"\n"))
+        for child in box.following:
+            source = name
+            if child.aside:
+                source, aside = next(names), add(child.aside)
+                with dot.subgraph(graph_attr={"rank": "same"}) as level:
+                    level.node(source, shape="point", width="0")
+                    level.edge(source, aside)
+                dot.edge(name, source, arrowhead="none", weight="10")
+            dot.edge(source, add(child), weight="10")
+        return name
+
+    add(picture.root)
+    return str(dot.source)
+
+
+def _add_node(dot: graphviz.Digraph, node: GraphNode) -> None:
+    colour = COLOURS[MARK_PENS[node.mark].colour if node.mark else "ink"]
+    dot.node(
+        graphviz.escape(node.name),
+        xlabel=_label(*dict.fromkeys(filter(None, (node.name, node.label)))),
+        shape=node.shape.split()[-1],
+        color=colour,
+        fillcolor=COLOURS["paper"] if node.shape.startswith("open") else colour,
+    )
+
+
+def _label(*lines: str, end: str = r"\n") -> str:
+    """Graphviz reads backslashes, angle brackets and HTML entities in a label, so all three are disarmed."""
+    text = end.join(re.sub(r"&(?=#?\w+;)", "&amp;", graphviz.escape(line)) for line in lines)
+    return graphviz.nohtml(text + (end if end == r"\l" else ""))  # type: ignore[no-any-return]

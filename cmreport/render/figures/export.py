@@ -1,0 +1,111 @@
+"""A figure as a file of its own."""
+
+from __future__ import annotations
+
+import io
+
+from cmreport.model.errors import UsageError
+from cmreport.render import fonts
+from cmreport.render.figures.canvas import Drawing, number
+from cmreport.render.figures.draw import draw, draw_on
+from cmreport.render.figures.page import TEXT_WIDTH, Page
+from cmreport.report.pictures import FlowPicture, GraphPicture, Picture
+
+SUFFIXES = (".svg", ".pdf", ".png", ".tif", ".tiff", ".dot", ".gv")
+WIDTHS_MM = (50, 1000)
+RESOLUTIONS = (50, 2400)
+MOST_PIXELS = 80_000_000
+_POINTS_PER_MM = 72 / 25.4
+# The tallest figure that PLOS takes.
+_HEIGHT = 222 * _POINTS_PER_MM
+_BORDER = 2.0
+
+
+def export_figure(picture: Picture, suffix: str, width_mm: float | None = None, dpi: int = 300) -> bytes:
+    """The figure laid out for a file exactly `width_mm` wide or, without a width, as the report shows it."""
+    suffix = "." + suffix.lower().removeprefix(".")
+    if suffix not in SUFFIXES:
+        raise UsageError(f"A figure can't be written as {suffix}; use one of {', '.join(SUFFIXES)}.")
+    if suffix in (".dot", ".gv"):
+        return _dot(picture).encode()
+    if width_mm is not None and not WIDTHS_MM[0] <= width_mm <= WIDTHS_MM[1]:
+        raise UsageError(f"A figure's width must be from {WIDTHS_MM[0]} to {WIDTHS_MM[1]} mm, not {width_mm:g}.")
+    if not RESOLUTIONS[0] <= dpi <= RESOLUTIONS[1]:
+        raise UsageError(f"A figure's resolution must be from {RESOLUTIONS[0]} to {RESOLUTIONS[1]} dpi, not {dpi}.")
+    if width_mm is None:
+        drawing = draw(picture, TEXT_WIDTH)
+        drawing = _framed(drawing, drawing.width + 2 * _BORDER)
+    else:
+        width = width_mm * _POINTS_PER_MM
+        drawing = _framed(draw_on(picture, [Page(width - 2 * _BORDER, max(_HEIGHT, width))]), width)
+    if suffix == ".svg":
+        return _svg(drawing)
+    if suffix == ".pdf":
+        return _pdf(drawing)
+    return _bitmap(drawing, "PNG" if suffix == ".png" else "TIFF", dpi)
+
+
+def _framed(drawing: Drawing, width: float) -> Drawing:
+    """The drawing in the middle of a white sheet this wide. It shrinks only if no layout could fit."""
+    across, down = max(width, drawing.width + 2 * _BORDER), drawing.height + 2 * _BORDER
+    height = down * width / across
+    x, y = number((drawing.width - across) / 2), number(-_BORDER)
+    svg = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{number(width)}pt" height="{number(height)}pt" '
+        f'viewBox="{x} {y} {number(across)} {number(down)}" font-family="{fonts.FONT_FAMILY}">'
+        f'<rect x="{x}" y="{y}" width="{number(across)}" height="{number(down)}" fill="#ffffff"/>'
+    )
+    return Drawing(svg + drawing.svg.partition(">")[2], width, height)
+
+
+def _svg(drawing: Drawing) -> bytes:
+    root, _, content = drawing.svg.partition(">")
+    wanted = {"text": True, "text-italic": 'style="italic"' in content, "text-bold": 'weight="bold"' in content}
+    wanted["math"] = not all(fonts.has_glyph(character, "text") for character in dict.fromkeys(content))
+    css = fonts.embedded_font_css(content, tuple(face for face, used in wanted.items() if used))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{root}><style>{css}</style>{content}\n'.encode()
+
+
+def _pdf(drawing: Drawing) -> bytes:
+    from cmreport.render.pdf import write_pdf
+
+    css = f"@page{{size:{number(drawing.width)}pt {number(drawing.height)}pt;margin:0}}body{{margin:0}}svg{{display:block}}"
+    return write_pdf(f'<!doctype html><meta charset="utf-8"><style>{css}</style>{drawing.svg}')
+
+
+def _bitmap(drawing: Drawing, form: str, dpi: int) -> bytes:
+    """Flat RGB, with the resolution on record, as journals' checkers ask."""
+    across, down = round(drawing.width * dpi / 72), round(drawing.height * dpi / 72)
+    if across * down > MOST_PIXELS:
+        raise UsageError(
+            f"This figure would have {across} × {down} pixels, above the limit of {MOST_PIXELS // 10**6} million; "
+            "lower the resolution or the width."
+        )
+    import resvg_py
+    from PIL import Image
+
+    shipped = all(fonts.has_glyph(c, "text") or fonts.has_glyph(c, "math") for c in dict.fromkeys(drawing.svg))
+    png = resvg_py.svg_to_bytes(
+        svg_string=drawing.svg,
+        width=across,
+        dpi=dpi,
+        background="#ffffff",
+        font_files=[str(file) for file in fonts.font_files()],
+        skip_system_fonts=shipped,
+    )
+    output = io.BytesIO()
+    options = {"compression": "tiff_lzw"} if form == "TIFF" else {}
+    Image.open(io.BytesIO(png)).convert("RGB").save(output, form, dpi=(dpi, dpi), **options)
+    return output.getvalue()
+
+
+def _dot(picture: Picture) -> str:
+    from cmreport.render.figures.dot import flow_dot, graph_dot
+
+    if isinstance(picture, GraphPicture):
+        return graph_dot(picture)
+    if isinstance(picture, FlowPicture):
+        return flow_dot(picture)
+    raise UsageError(
+        "Only graphs and flow charts can be written as DOT; use .svg, .pdf, .png or .tiff for this figure."
+    )

@@ -1,0 +1,66 @@
+"""A node's card: the glyph of its information type and its symbol on the first line, and its label below."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from cmreport.render.figures.lettering import Glyphs, Style, set_symbol
+from cmreport.report.pictures import GraphNode
+
+LABEL = Style(7.5)
+GLYPH_WIDTH = 10.5
+PADDING = 4.5
+HEAD_HEIGHT = 17.0
+MOST_LINES = 4
+
+
+@dataclass(frozen=True)
+class Card:
+    node: GraphNode
+    symbol: Glyphs
+    lines: tuple[str, ...]
+    width: float
+
+    @property
+    def height(self) -> float:
+        return HEAD_HEIGHT + (len(self.lines) * LABEL.leading + 1 if self.lines else 0)
+
+
+def make_cards(nodes: Sequence[GraphNode], text_width: float | None) -> list[Card]:
+    """Cards whose labels wrap at `text_width`, or without labels. Those of like width are made equally wide."""
+    cards = []
+    for node in nodes:
+        symbol = set_symbol(node.symbol)
+        head = GLYPH_WIDTH + symbol.box.width
+        lines = _label_lines(node, max(text_width, head)) if text_width else ()
+        cards.append(Card(node, symbol, lines, max([head, *map(LABEL.width, lines)]) + 2 * PADDING))
+    evened: dict[tuple[bool, float], float] = {}
+    for labelled in (False, True):
+        widest = float("inf")
+        for width in sorted({card.width for card in cards if bool(card.lines) == labelled}, reverse=True):
+            widest = widest if width > widest - (30 if labelled else 8) else width
+            evened[labelled, width] = widest
+    return [replace(card, width=evened[bool(card.lines), card.width]) for card in cards]
+
+
+def says_more(node: GraphNode) -> bool:
+    """Whether the label adds anything to the symbol."""
+    label = _letters(node.label)
+    return bool(label) and not (label == _letters(node.name) == _letters(set_symbol(node.symbol).text))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).casefold()
+
+
+def _label_lines(node: GraphNode, width: float) -> tuple[str, ...]:
+    if not says_more(node):
+        return ()
+    # A card grows a little sooner than break a word or lose its label.
+    longest = LABEL.longest_word(node.label)
+    for allowed in (max(width, min(longest, 1.4 * width)), 1.4 * width):
+        if len(lines := LABEL.balance(node.label, allowed)) <= MOST_LINES:
+            return tuple(lines)
+    return (*lines[: MOST_LINES - 1], LABEL.wrap(lines[MOST_LINES - 1], allowed - LABEL.size)[0] + "…")

@@ -1,0 +1,107 @@
+"""The page as a raster of cards and ink, and the shortest way between two cards that passes the others."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import heappop, heappush
+
+from cmreport.render.figures.geometry import Box
+
+PIXEL = 2.5
+CLEARANCE = 2.5
+# A detour turns this far from a card's corner, and each further one that turns there keeps outside the last.
+TURNS = (7.6, 10.6, 13.6)
+# A turn counts as this much length, and the search overrates the way still to go, which keeps it short.
+TURN_LENGTH = 7.0
+HASTE = 1.5
+_COLUMN = 1 << 14
+
+# A card, and which of its corners; -1 is its centre.
+Corner = tuple[int, int]
+
+
+def pixels(points: Iterable[complex]) -> set[int]:
+    return {int(point.real / PIXEL) * _COLUMN + int(point.imag / PIXEL) for point in points}
+
+
+def _thickened(path: set[int]) -> set[int]:
+    return path.union([pixel + step for step in (1, -1, _COLUMN, -_COLUMN) for pixel in path])
+
+
+class Field:
+    """Coordinates must be positive."""
+
+    def __init__(self, boxes: Sequence[Box], left: float, right: float) -> None:
+        self.boxes, self.left, self.right = boxes, left, right
+        self.owner: dict[int, int] = {}
+        for v, box in enumerate(boxes):
+            x0, y0, x1, y1 = (int(side / PIXEL) for side in box.grown(CLEARANCE))
+            for x in range(x0 * _COLUMN, x1 * _COLUMN + 1, _COLUMN):
+                self.owner.update(dict.fromkeys(range(x + y0, x + y1 + 1), v))
+        self.ink: Counter[int] = Counter()
+        self.turns: Counter[Corner] = Counter()
+
+    def free(self, points: Sequence[complex], tail: int, head: int) -> set[int] | None:
+        """The pixels of a path, or None if it leaves the strip or meets a card other than its own two."""
+        found = pixels(points)
+        if min(found) // _COLUMN < self.left // PIXEL or max(found) // _COLUMN > self.right // PIXEL:
+            return None
+        return found if set(map(self.owner.get, found)) <= {tail, head, None} else None
+
+    def shared(self, path: set[int], beyond: int = 0) -> int:
+        """How many of these pixels lie on or next to more than `beyond` edges."""
+        touched = self.ink.keys() & path
+        return sum(self.ink[pixel] > beyond for pixel in touched)
+
+    def draw(self, points: Sequence[complex]) -> None:
+        self.ink.update(_thickened(pixels(points)))
+
+    def erase(self, points: Sequence[complex]) -> None:
+        self.ink.subtract(_thickened(pixels(points)))
+
+    def _obstacle(self, start: complex, end: complex, ignored: tuple[int, int]) -> int | None:
+        """The first card on a straight line."""
+        count = int(abs(end - start) / PIXEL) + 1
+        point, step, owner = start / PIXEL, (end - start) / (count * PIXEL), self.owner
+        for _ in range(count):
+            point += step
+            found = owner.get(int(point.real) * _COLUMN + int(point.imag))
+            if found is not None and found not in ignored:
+                return found
+        return None
+
+    def _corners(self, v: int) -> Iterator[tuple[Corner, complex]]:
+        for k in range(4):
+            point = self.boxes[v].grown(TURNS[self.turns[v, k] % len(TURNS)]).corners[k]
+            yield (v, k), complex(min(max(point.real, self.left + 1), self.right - 1), point.imag)
+
+    def detour(self, tail: int, head: int) -> list[complex]:
+        """A* over the corners of cards, looking only at the cards that turn out to be in the way."""
+        start, goal = (tail, -1), (head, -1)
+        target = self.boxes[head].centre
+        paths = {start: (0.0, [self.boxes[tail].centre], [start])}
+        offered: set[tuple[Corner, int]] = set()
+        # Legs wait untested: the estimate of the whole way, and where the leg starts and ends.
+        legs = [(0.0, start, goal, target.real, target.imag)]
+        while goal not in paths:
+            _, source, corner, x, y = heappop(legs)
+            if corner in paths:
+                continue
+            (length, points, corners), point = paths[source], complex(x, y)
+            ignored = tail if source == start else -1, head if corner == goal else -1
+            card = self._obstacle(points[-1], point, ignored)
+            if card is None:
+                length += abs(point - points[-1]) + TURN_LENGTH * (1 + self.turns[corner])
+                source, card, points = corner, corner[0], [*points, point]
+                paths[source] = length, points, [*corners, corner]
+                heappush(legs, (length + HASTE * abs(target - point), source, goal, target.real, target.imag))
+            if (source, card) not in offered:
+                offered.add((source, card))
+                for corner, point in self._corners(card):
+                    way = length + abs(point - points[-1]) + TURN_LENGTH * (1 + self.turns[corner])
+                    if corner not in paths and abs(point - points[-1]) > 1:
+                        heappush(legs, (way + HASTE * abs(target - point), source, corner, point.real, point.imag))
+        _, points, corners = paths[goal]
+        self.turns.update(corners[1:-1])
+        return points

@@ -1,0 +1,109 @@
+"""The grid that cards stand on, with slots across and lanes down, and a first valid placement on it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, sqrt
+from statistics import median
+
+from cmreport.render.figures.graph.cards import Card
+from cmreport.render.figures.graph.levels import Levels
+
+# The least room between two cards, beside and above one another: enough for an arrow, or for three edges to pass.
+GAP_ACROSS = 22.0
+GAP_DOWN = 20.0
+
+Cell = tuple[int, int]
+
+
+@dataclass
+class Grid:
+    """Slots are `unit` apart. Cards a `pitch` apart stand side by side, so neighbouring slots suit different lanes."""
+
+    unit: float
+    pitch: float
+    slots: int
+    widths: list[float]
+    pins: dict[int, int]
+    lanes: list[range]
+    cells: list[Cell]
+
+    def clash(self, one: int, slot: int, other: int, other_slot: int) -> bool:
+        """Whether two cards in one lane would be too close."""
+        needed = (self.widths[one] + self.widths[other]) / 2 + GAP_ACROSS
+        return abs(slot - other_slot) * self.unit < needed - 0.01
+
+
+def build_grid(levels: Levels, cards: Sequence[Card], width: float, height: float) -> Grid:
+    """A grid no wider than `width`, with spare lanes as far as `height` allows. The cards may need more height."""
+    widths = [card.width for card in cards]
+    span = max(width - max(widths), 1.0)
+    pitch = median(widths) + GAP_ACROSS
+    columns = {v: 2 * (card.node.pin - 1) for v, card in enumerate(cards) if card.node.pin is not None}
+    pins = {v: max(0, round(column)) for v, column in columns.items()}
+    needed = max([levels.depth + levels.depth // 3, *(slot + 1 + levels.after[v] for v, slot in pins.items())])
+    slots = max(needed, min(int(2 * span / pitch + 0.01) + 1, 2 * len(cards) + 1))
+    unit = min(pitch / 2, span / max(slots - 1, 1))
+    grid = Grid(unit, pitch, slots, widths, pins, [], [(0, 0)] * len(cards))
+    wished, least = _lanes_wished(levels, grid)
+    heights = band_heights(levels, cards)
+    while sum(n * (h + GAP_DOWN) for n, h in zip(wished, heights, strict=True)) > height and wished != least:
+        band = max(range(len(wished)), key=lambda b: (wished[b] / least[b], b))
+        wished[band] -= 1
+    _place(levels, grid, wished)
+    return grid
+
+
+def band_heights(levels: Levels, cards: Sequence[Card]) -> list[float]:
+    heights = [0.0] * (max(levels.bands) + 1)
+    for band, card in zip(levels.bands, cards, strict=True):
+        heights[band] = max(heights[band], card.height)
+    return heights
+
+
+def _lanes_wished(levels: Levels, grid: Grid) -> tuple[list[int], list[int]]:
+    """For each band, the lanes that its own edges could use, and the fewest that leave room to move."""
+    count = max(levels.bands) + 1
+    inner, filled = [0] * count, [0.0] * count
+    for link in levels.links:
+        inner[levels.bands[link.tail]] += levels.bands[link.tail] == levels.bands[link.head]
+    for band, width in zip(levels.bands, grid.widths, strict=True):
+        filled[band] += (width + GAP_ACROSS) / ((grid.slots - 1) * grid.unit + grid.pitch)
+    least = [max(ceil(share * 1.15), 1 + (edges > 2)) for share, edges in zip(filled, inner, strict=True)]
+    wished = [
+        max(fewest, ceil(share * 1.8 - 0.5), ceil(1.3 * sqrt(edges)))
+        for fewest, share, edges in zip(least, filled, inner, strict=True)
+    ]
+    return wished, least
+
+
+def _place(levels: Levels, grid: Grid, lanes: list[int]) -> None:
+    """Put each card, in causal order, in the free cell nearest its parents; open a lane where there is none."""
+    standing: list[list[list[int]]] = [[[] for _ in range(count)] for count in lanes]
+    latest = [grid.slots - 1] * len(grid.cells)
+    for v in reversed(levels.order):
+        bounds = [latest[link.head] - link.step for link in levels.children[v]]
+        latest[v] = grid.pins.get(v, max(0, min(bounds, default=latest[v])))
+    stride = min(grid.pitch / grid.unit, (grid.slots - 1) / max(levels.depth - 1, 1))
+    for v in levels.order:
+        band = standing[levels.bands[v]]
+        parents = levels.parents[v]
+        first = max((grid.cells[link.tail][0] + link.step for link in parents), default=0)
+        first = grid.pins.get(v, min(first, latest[v]))
+        aim = max(first, levels.before[v] * stride)
+        beside = [
+            grid.cells[link.tail][1] + 1 - link.step for link in parents if levels.bands[link.tail] == levels.bands[v]
+        ]
+        level = sum(beside) / len(beside) if beside else (len(band) - 1) / 3
+        options = [(slot, lane) for slot in range(first, latest[v] + 1) for lane in range(len(band))]
+        options.sort(key=lambda cell: abs(cell[0] - aim) + 0.6 * abs(cell[1] - level))
+        free = (c for c in options if not any(grid.clash(v, c[0], u, grid.cells[u][0]) for u in band[c[1]]))
+        grid.cells[v] = next(free, (first, len(band)))
+        if grid.cells[v][1] == len(band):
+            band.append([])
+        band[grid.cells[v][1]].append(v)
+    for band in standing:
+        start = grid.lanes[-1].stop if grid.lanes else 0
+        grid.lanes.append(range(start, start + len(band)))
+    grid.cells = [(slot, grid.lanes[b].start + lane) for (slot, lane), b in zip(grid.cells, levels.bands, strict=True)]

@@ -1,0 +1,87 @@
+"""Measure and wrap text, and set nodes' symbols."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from cmreport.render.figures.geometry import Box
+from cmreport.render.fonts import text_width
+from cmreport.render.math.runs import latex_runs, runs_width
+
+SMALLEST = 7.0
+# A line may break at a space other than a no-break one, and after a hyphen, dash or slash between letters.
+_BREAKS = re.compile(r"(?<= )|(?<=[^\W\d][-–/])(?=[^\W\d]{2})")
+_SPACES = re.compile(r"[ \t\r\n\f\v]+")
+
+
+class Style(NamedTuple):
+    size: float
+    italic: bool = False
+    bold: bool = False
+
+    @property
+    def leading(self) -> float:
+        return self.size * 1.17
+
+    @property
+    def baseline(self) -> float:
+        """From the top of a line."""
+        return self.size * 0.86
+
+    def width(self, text: str) -> float:
+        return text_width(text, self.size, self.italic, self.bold)
+
+    def longest_word(self, text: str) -> float:
+        """The least width at which `wrap` splits no word."""
+        return max(self.width(word.rstrip(" ")) for word in _words(text))
+
+    def wrap(self, text: str, width: float) -> list[str]:
+        """Lines no wider than `width`. A word that is wider is split, as is text in a script without spaces."""
+        lines, used, width = [""], 0.0, width + 1e-6
+        for word in _words(text):
+            for part in [word] if self.width(word.rstrip(" ")) <= width else word:
+                if lines[-1] and part != " " and used + self.width(part.rstrip(" ")) > width:
+                    lines.append("")
+                    used = 0.0
+                lines[-1] += part
+                used += self.width(part)
+        return [line.rstrip(" ") for line in lines if line]
+
+    def balance(self, text: str, width: float) -> list[str]:
+        """As many lines as `wrap` gives, but of about equal length."""
+        lines = self.wrap(text, width)
+        least = self.longest_word(text)
+        while 1 < len(lines) < 8 and (width := max(map(self.width, lines)) - 1) >= least:
+            if len(tighter := self.wrap(text, width)) > len(lines):
+                break
+            lines = tighter
+        return lines
+
+
+def _words(text: str) -> list[str]:
+    return _BREAKS.split(_SPACES.sub(" ", text).strip(" "))
+
+
+@dataclass(frozen=True)
+class Glyphs:
+    """A symbol as runs of text, each with its offset from the left end of the baseline."""
+
+    runs: tuple[tuple[complex, str, Style], ...]
+    box: Box
+
+    @property
+    def text(self) -> str:
+        return "".join(text for _, text, _ in self.runs)
+
+
+@lru_cache(maxsize=1024)
+def set_symbol(latex: str) -> Glyphs:
+    """Words are set smaller than single letters, but never so that a subscript falls below the smallest size."""
+    runs = latex_runs(latex)
+    size = 9.0 if any(len(run.text) > 3 for run in runs[:1]) else 10.0
+    size = max([size, *(SMALLEST / run.scale + 0.01 for run in runs)])
+    placed = tuple((complex(r.x, -r.rise) * size, r.text, Style(r.scale * size, r.italic, r.bold)) for r in runs)
+    return Glyphs(placed, Box(0, -8.0, runs_width(runs) * size, 3.0))
