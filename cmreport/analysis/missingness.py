@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Literal
 from cmreport.analysis.independence import OpenPath, find_open_path
 from cmreport.model.design import POPULATION, Design, data_node, underlying
 from cmreport.model.expression import Probability
-from cmreport.model.graph import Graph, Path, bits
+from cmreport.model.graph import Graph, Path, bits, union
 
 if TYPE_CHECKING:
     from cmreport.analysis.identification.identifier import Identifier
@@ -93,10 +93,11 @@ class _Judge:
         self.design, self.graph = design, design.graph
         self.chains = {name: design.chain(name) for name in (POPULATION, *design.selections)}
         self.below = {name: self.graph.descendants(self.graph.mask([name])) for name in design.selections}
-        self._worlds: dict[tuple[int, int], Graph] = {}
+        self._worlds: dict[tuple[int, int, int], Graph] = {}
         self._reach: dict[tuple[int, int, int], int] = {}
         self._on_record: dict[str, int] = {}
-        self.base = self._without_certain_copies()
+        self.data = self.graph.mask(map(data_node, design.measured_by))
+        self.nested, self.changed = self._without_nested_copies()
 
     def classify(self, variable: str) -> Missingness:
         design, graph = self.design, self.graph
@@ -179,30 +180,35 @@ class _Judge:
             self._on_record[selection] = self.graph.mask(names) & ~self.below[selection]
         return self._on_record[selection]
 
-    def _without_certain_copies(self) -> Graph:
-        """The graph in which a selection depends on a variable itself, where it only ever sees its measured value."""
-        graph, parents = self.graph, list(self.graph.parents)
+    def _without_nested_copies(self) -> tuple[Graph, int]:
+        """The graph in which selections depend on the variables, not the data nodes, of those that enclose them,
+        and the selections that this changes. One such graph serves every variable of a long chain.
+        """
+        graph, parents, changed = self.graph, list(self.graph.parents), 0
         for variable, holders in self.design.measured_by.items():
-            copy = graph.index[data_node(variable)]
+            copy, original = graph.index[data_node(variable)], graph.mask([variable])
             for child in bits(graph.children[copy]):
-                if holders == POPULATION or holders in self.chains.get(graph.nodes[child], ()):
-                    parents[child] = parents[child] & ~(1 << copy) | graph.mask([variable])
-        return graph if tuple(parents) == graph.parents else Graph(graph.nodes, tuple(parents), graph.siblings)
+                if holders in self.chains.get(graph.nodes[child], ()):
+                    parents[child] = parents[child] & ~(1 << copy) | original
+                    changed |= 1 << child
+        return Graph(graph.nodes, tuple(parents), graph.siblings) if changed else graph, changed
 
     def _world(self, variable: str) -> Graph:
         """The graph for those selected all along the variable's chain: there a data node is its variable."""
-        base, design = self.base, self.design
+        design, graph = self.design, self.graph
         chain = self.chains[design.measured_by[variable]]
-        measured = (base.index[data_node(v)] for name in chain for v in design.selections[name].measures)
-        copies = sum(1 << copy for copy in measured if base.children[copy])
-        fixed = base.mask(chain) if self.below[chain[0]] >> base.index[variable] & 1 else 0
-        if (copies, fixed) not in self._worlds:
-            world = base
+        target, selected = graph.mask([variable]), graph.mask(chain)
+        off_chain = self.changed & ~selected
+        base = graph if off_chain and graph.ancestors(target | selected) & off_chain else self.nested
+        measured = union(graph.children, selected | graph.mask([POPULATION])) & self.data
+        copies = sum(1 << copy for copy in bits(measured) if base.children[copy])
+        fixed = selected if self.below[chain[0]] & target else 0
+        if (key := (id(base), copies, fixed)) not in self._worlds:
             if copies:
-                parents = [p & ~copies | base.mask(map(underlying, base.names(p & copies))) for p in base.parents]
-                world = Graph(base.nodes, tuple(parents), base.siblings)
-            self._worlds[copies, fixed] = world.cut(out_of=fixed)
-        return self._worlds[copies, fixed]
+                parents = [p & ~copies | graph.mask(map(underlying, graph.names(p & copies))) for p in base.parents]
+                base = Graph(graph.nodes, tuple(parents), graph.siblings)
+            self._worlds[key] = base.cut(out_of=fixed)
+        return self._worlds[key]
 
 
 def _through_data_nodes(graph: Graph, path: Path) -> Path:

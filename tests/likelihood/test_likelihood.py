@@ -59,6 +59,12 @@ def test_selection_on_a_record_that_cannot_be_linked_is_not_ignorable():
     assert [written(s.formula) for f in likelihood.frames for s in f.strata] == ["p(Z)", "sum[Z: p(Z) p(S=1|Z) p(Y|Z)]"]
 
 
+def test_an_unlisted_sample_is_ignorable_only_if_nothing_outside_depends_on_it():
+    selections, more = "S: {known: false, measures: [X]}", "population: {measures: [Y]}"
+    assert build_likelihood(design("X Y", selections, "X -> Y", more)).ignorable == ("S",)
+    assert build_likelihood(design("X Y", selections, "X -> Y; S -> Y", more)).ignorable == ()
+
+
 def test_too_many_patterns_are_counted_and_not_listed():
     nested, apart = build_likelihood(dropout(50)), build_likelihood(parallel(50))
     assert (nested.patterns, nested.strata, len(nested.ignorable)) == (51, None, 50)

@@ -51,6 +51,12 @@ def test_an_empty_cell_is_a_record():
     assert (y.mechanism, set(y.given)) == ("MAR", {"RX", "X*"})
 
 
+def test_a_data_node_of_another_chain_can_separate():
+    selections = "A: {measures: [X]}, B: {within: A}, R: {measures: [Y]}"
+    _, y = classify_missingness(design("X Y", selections, "X -> R; X* -> B -> Y; B <-> Y"))
+    assert (y.mechanism, set(y.given)) == ("MAR", {"A", "X*"})
+
+
 def test_a_set_that_cannot_be_linked_is_named():
     study = design("Z Y", "S: {known: false, measures: [Y]}", "Z -> {S Y}", "population: {measures: [Z]}")
     (y,) = classify_missingness(study)

@@ -71,7 +71,8 @@ def ignorable_factors(design: Design, factors: Factorization, network: Graph) ->
         frame, by_chance = design.frame(within), set(given) <= set(design.chain(within))
         below = network.names(network.descendants(network.mask([node])))
         # Records that can't be linked to this node integrate over it, unless they all had to pass it by pure chance.
-        unlinked = any(frames[b] != frame and not (by_chance and node in design.chain(frames[b])) for b in below)
+        apart = [frames[b] for b in below if frames[b] != frame or frames[node] != frame]
+        unlinked = not all(by_chance and node in design.chain(other) for other in apart)
         # A variable that is set for some people is integrated out for the rest, if their records depend on it.
         spills = node in design.variables and any(
             within not in (POPULATION, *design.chain(design.home(b) or design.node(b).within)) for b in below
