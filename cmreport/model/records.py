@@ -13,37 +13,44 @@ UNKNOWN = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Records:
-    """`columns` has an array for each recorded variable and each selection, and `counts` the people in each row.
+class Listing:
+    """The people of one frame, as distinct rows: `columns` has an array for each recorded variable and selection.
 
-    A variable's entry is a position in its `levels`, and a selection's is 0 or 1; either can be UNKNOWN. People whom
+    A variable's entry is a position among its levels, and a selection's is 0 or 1; either can be UNKNOWN. People whom
     the file leaves out but a stated `n` implies have rows too, and `absent` counts them by the selection with that n.
-    `given` holds, for each frame with rows, the selections whose outsiders neither the file nor an n accounts for.
-    `frames` has each row's frame, as a position in `given`. `blank` counts the empty rows that were read as people.
+    Everyone is in the selections `given`, whose outsiders nobody has counted. `counted` are those of known size.
     """
+
+    frame: str
+    columns: Mapping[str, NDArray[Any]]
+    counts: NDArray[Any]
+    given: tuple[str, ...] = ()
+    counted: tuple[str, ...] = ()
+    absent: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """`file` is the file's name alone. `blank` counts its empty rows that were read as people."""
 
     file: str
     levels: Mapping[str, tuple[str, ...]]
-    columns: Mapping[str, NDArray[Any]]
-    counts: NDArray[Any]
-    frames: NDArray[Any]
-    given: Mapping[str, tuple[str, ...]]
-    absent: Mapping[str, int] = field(default_factory=dict)
+    listings: tuple[Listing, ...]
     blank: int = 0
-    sizes: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def people(self) -> int:
         """The number of people in the file."""
-        return int(self.counts.sum()) - sum(self.absent.values())
+        return sum(int(listing.counts.sum()) - sum(listing.absent.values()) for listing in self.listings)
 
     def size(self, selection: str, where: Mapping[str, int] | None = None) -> int | None:
         """The number of people in a selection, or the population, who have these values; None if the data don't say."""
-        if selection not in self.sizes:
+        listing = next((listing for listing in self.listings if selection in listing.counted), None)
+        if listing is None:
             return None
-        inside = self.columns[selection] == 1
+        inside = listing.columns[selection] == 1
         unsure = inside & False
         for node, value in (where or {}).items():
-            inside = inside & ((self.columns[node] == value) | (self.columns[node] == UNKNOWN))
-            unsure = unsure | (self.columns[node] == UNKNOWN)
-        return None if (inside & unsure).any() else int(self.counts[inside].sum())
+            unknown = listing.columns[node] == UNKNOWN
+            inside, unsure = inside & (unknown | (listing.columns[node] == value)), unsure | unknown
+        return None if (inside & unsure).any() else int(listing.counts[inside].sum())

@@ -1,0 +1,1 @@
+"""From a data file to records that agree with the design."""

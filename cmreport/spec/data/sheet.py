@@ -1,0 +1,149 @@
+"""A CSV, TSV or Excel file as a header and rows of text."""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from unicodedata import normalize
+
+import polars as pl
+
+from cmreport.model.errors import InputError, Position, Problem
+from cmreport.model.study import DataSource
+
+MOST_BYTES = 500_000_000
+MOST_COLUMNS = 20_000
+HEADER_ROWS = 50
+_HEAD_BYTES = 1 << 20
+_SEPARATORS = ",;\t|"
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_OTHER_PROGRAMS = (".dta", ".sav", ".sas7bdat", ".xpt", ".rds", ".rda", ".rdata", ".parquet", ".gz", ".zip", ".json")
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """The columns of `rows` are named by their positions; one more than the header has holds what overflows it.
+
+    `empty_lines` counts the rows that hold not even a separator.
+    """
+
+    file: str
+    header: tuple[str, ...]
+    header_row: int
+    rows: pl.DataFrame
+    empty_lines: int = 0
+
+
+def folded(text: str) -> str:
+    """The text without what people vary by accident: letter case, spacing and stray quotes."""
+    return " ".join(normalize("NFKC", text).strip().strip('"').casefold().split())
+
+
+def open_sheet(source: DataSource, names: Collection[str]) -> Sheet:
+    """The header is the row that holds most of these names."""
+    path, wanted = source.path, {folded(name) for name in names}
+    inside = path.is_relative_to(Path.cwd())
+    file = os.path.relpath(path) if inside else str(path)
+    at = source.position or Position(file)
+    if not path.is_file():
+        raise InputError(Problem(at, f"there is no data file {file}", "Give its path from the spec's folder."))
+    if path.suffix.lower() in _OTHER_PROGRAMS:
+        raise InputError(Problem(at, f"{path.suffix} files can't be read", "Save the data as CSV, TSV or Excel."))
+    _check_size(file, path.stat().st_size)
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(Problem(at, f"{file} can't be read: {error.strerror}")) from None
+    if path.suffix.lower() in _WORKBOOKS:
+        return _workbook(file, content, wanted, source)
+    return _delimited(file, content.removeprefix(b"\xef\xbb\xbf"), wanted)
+
+
+def _check_size(file: str, size: int) -> None:
+    if size > MOST_BYTES:
+        cause = f"the data take more than the limit of {MOST_BYTES // 10**6} MB"
+        raise InputError(Problem(Position(file), cause, "Drop unused columns, or tabulate the rows and give `count`."))
+
+
+def _best_row(rows: Iterable[Sequence[str | None]], wanted: set[str]) -> tuple[int, int, tuple[str, ...]]:
+    """The first row that holds most names: how many, its position and its cells. Failing that, the widest."""
+    texts = [tuple(cell or "" for cell in row) for row in islice(rows, HEADER_ROWS)] or [()]
+    scores = [len(wanted.intersection(map(folded, row))) for row in texts]
+    best = scores.index(max(scores)) if any(scores) else max(range(len(texts)), key=lambda i: sum(map(bool, texts[i])))
+    return scores[best], best, texts[best]
+
+
+def _delimited(file: str, content: bytes, wanted: set[str]) -> Sheet:
+    if b"\0" in content[:_HEAD_BYTES]:
+        raise InputError(Problem(Position(file), "the file isn't UTF-8 text", "Save it as “CSV UTF-8”."))
+    if b"\n" not in content[:_HEAD_BYTES]:
+        content = content.replace(b"\r", b"\n")
+    # Undecodable bytes survive the round trip, so the head's length in bytes stays known.
+    lines = list(islice(io.StringIO(content[:_HEAD_BYTES].decode(errors="surrogateescape")), 4 * HEADER_ROWS))
+    try:
+        options = {s: _best_row(csv.reader(lines, delimiter=s), wanted) for s in _SEPARATORS}
+    except csv.Error as error:
+        raise InputError(Problem(Position(file), f"the file isn't a CSV table: {error}")) from None
+    separator = max(options, key=lambda s: (options[s][0], len(options[s][2])))
+    _, position, header = options[separator]
+    if len(header) > MOST_COLUMNS:
+        raise InputError(Problem(Position(file, position + 1), f"more than the limit of {MOST_COLUMNS:,} columns"))
+    reader = csv.reader(lines, delimiter=separator)
+    list(islice(reader, position + 1))
+    start = len("".join(lines[: reader.line_num]).encode(errors="surrogateescape"))
+    text = separator.join(map(str, range(len(header) + 1))).encode() + b"\n" + memoryview(content)[start:]
+    try:
+        rows = pl.read_csv(
+            text, separator=separator, infer_schema=False, truncate_ragged_lines=True, encoding="utf8-lossy"
+        )
+    except pl.exceptions.PolarsError:
+        line = next((n for n, line in enumerate(io.BytesIO(content), 1) if line.count(b'"') % 2), 0)
+        fix = 'Put a cell that holds a quotation mark in quotes, and double the mark: "5"" tall".'
+        raise InputError(Problem(Position(file, line), "the quotation marks don't pair up", fix)) from None
+    header = tuple(cell.encode(errors="surrogateescape").decode(errors="replace") for cell in header)
+    gaps = rows["0"].str.strip_chars().fill_null("").eq("").any() and len(header) > 1
+    return Sheet(file, header, position + 1, rows, _empty_lines(text) if gaps else 0)
+
+
+def _empty_lines(text: bytes) -> int:
+    empty = rb"\n *\r?(?=\n)"
+    if not re.search(empty, text):
+        return 0
+    return sum(match[0][:1] == b"\n" for match in re.finditer(rb'"[^"]*"|' + empty, text))
+
+
+def _workbook(file: str, content: bytes, wanted: set[str], source: DataSource) -> Sheet:
+    import zipfile
+
+    import fastexcel
+
+    at = source.position or Position(file)
+    try:
+        if zipfile.is_zipfile(io.BytesIO(content)):
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                _check_size(file, sum(member.file_size for member in archive.infolist()))
+        book = fastexcel.read_excel(content)
+        names = [name for name in book.sheet_names if not source.sheet or folded(name) == folded(source.sheet)]
+        frames = {n: book.load_sheet(n, header_row=None, skip_rows=0, dtypes="string").to_polars() for n in names}
+    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+        fix = "If it has a password, remove that; or save the sheet as CSV."
+        raise InputError(Problem(Position(file), "the file can't be read as a workbook", fix)) from None
+    if not frames:
+        sheets = ", ".join(book.sheet_names)
+        raise InputError(Problem(at, f"{file} has no sheet “{source.sheet}”", f"Its sheets are: {sheets}."))
+    options = {name: _best_row(frame.head(HEADER_ROWS).rows(), wanted) for name, frame in frames.items()}
+    most = max(score for score, _, _ in options.values())
+    best = [name for name, (score, _, _) in options.items() if score == most]
+    if most and len(best) > 1:
+        cause = f"the sheets “{best[0]}” and “{best[1]}” of {file} both have the study's columns"
+        raise InputError(Problem(at, cause, "Name one with `sheet`."))
+    _, position, header = options[best[0]]
+    rows = frames[best[0]].slice(position + 1)
+    rows.columns = [str(i) for i in range(rows.width)]
+    return Sheet(file, header, position + 1, rows.with_columns(pl.lit(None, pl.String).alias(str(rows.width))))
