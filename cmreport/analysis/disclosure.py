@@ -26,10 +26,9 @@ class Shown:
 
 @dataclass(frozen=True)
 class Disclosure:
-    """`coarseness` moves the rounding that many steps up the series 5, 10, 20, 50, 100 and so on."""
+    """A threshold of 0 or 1 protects no count, and changes nothing."""
 
     threshold: int = 0
-    coarseness: int = 0
 
     @property
     def active(self) -> bool:
@@ -37,10 +36,9 @@ class Disclosure:
 
     @property
     def base(self) -> int:
-        """What counts are rounded to. The band above the threshold holds at least two numbers."""
-        series = (step * 10**power for power in naturals() for step in (5, 10, 20))
-        wide = (base for base in series if base + (base - 1) // 2 >= self.threshold + 2)
-        return next(base for passed, base in enumerate(wide) if passed == self.coarseness)
+        """What counts are rounded to: the least of 5, 10, 20, 50... whose band has two numbers above the threshold."""
+        series = (step * int(10**power) for power in naturals() for step in (5, 10, 20))
+        return next(base for base in series if base + (base - 1) // 2 >= self.threshold + 2)
 
     def show(self, count: Count | int) -> Shown:
         """Planned counts are of nobody, so they stay as they are."""
