@@ -1,1 +1,84 @@
 """Load a design, analyze it, and write the results."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from cmreport.api.files import design_inputs, write_files
+from cmreport.api.outputs import FigureChoice, Outputs, check_request
+from cmreport.api.results import Results, Spec
+from cmreport.model.design import Design
+from cmreport.model.errors import UsageError
+from cmreport.model.study import SECTIONS, ReportOptions
+from cmreport.spec.load import load_design, parse_design
+
+__all__ = ["Results", "Spec", "analyze", "load", "loads", "write"]
+
+
+def load(path: str | PathLike[str]) -> Spec:
+    """Read a spec. Raises InputError, with all of its problems."""
+    return _as_spec(load_design(path if isinstance(path, str) else Path(path)))
+
+
+def loads(text: str, folder: str | PathLike[str] | None = None) -> Spec:
+    """Read a spec from its text. The files that it names must lie in `folder`."""
+    return _as_spec(parse_design(text, folder=None if folder is None else Path(folder)))
+
+
+def analyze(design: Design) -> Results:
+    """The design's results. Each is worked out when it is first needed, and kept."""
+    return Results(design)
+
+
+def write(
+    results: Results,
+    *paths: str | PathLike[str],
+    sections: Sequence[str] | None = None,
+    paper: Literal["A4", "Letter"] | None = None,
+    prefix: str | None = None,
+    blind: bool | None = None,
+    threshold: int | None = None,
+    figure: str | None = None,
+    width_mm: float = FigureChoice.width_mm,
+    dpi: int = FigureChoice.dpi,
+) -> list[Path]:
+    """Write each path in the format of its extension, and return every file written. Either all are written, or none.
+
+    The options from `sections` to `threshold` override those of the spec's `report`. With `figure`, each path gets
+    the figure of that id alone.
+    """
+    targets, choice = [Path(path) for path in paths], FigureChoice(figure, width_mm, dpi)
+    check_request(targets, choice)
+    chosen = None if sections is None else tuple(sections)
+    changes: dict[str, Any] = {
+        "sections": chosen,
+        "paper": paper,
+        "prefix": prefix,
+        "blind": blind,
+        "threshold": threshold,
+    }
+    options = replace(results.design.options, **{key: value for key, value in changes.items() if value is not None})
+    if options != results.design.options:
+        _check_options(options)
+        results = results.with_options(options)
+    outputs = Outputs(results, choice)
+    files = {path: content for target in targets for path, content in outputs.files(target).items()}
+    write_files(files, design_inputs(results.design))
+    return list(files)
+
+
+def _as_spec(design: Design) -> Spec:
+    return Spec(**{field.name: getattr(design, field.name) for field in fields(design)})
+
+
+def _check_options(options: ReportOptions) -> None:
+    if unknown := [name for name in options.sections if name not in SECTIONS]:
+        raise UsageError(f"there is no section '{unknown[0]}'; choose from {', '.join(SECTIONS)}")
+    if options.paper not in ("A4", "Letter"):
+        raise UsageError("the paper must be A4 or Letter")
+    if options.threshold < 0:
+        raise UsageError("the threshold can't be negative")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from cmreport.model.counts import Count
 from cmreport.model.design import POPULATION, Design, Query
 from cmreport.model.expression import Event
 from cmreport.model.graph import Path
@@ -38,11 +37,6 @@ def counted(number: int, singular: str, plural: str = "") -> str:
     """Such as "one arrow", "three arrows" and "1,200 people"."""
     amount = _NUMBERS[number] if number < len(_NUMBERS) else f"{number:,}"
     return f"{amount} {singular if number == 1 else plural or singular + 's'}"
-
-
-def count_text(count: Count) -> str:
-    """Such as "2,000", "about 2,000" and "2,000 planned"."""
-    return {"exact": "{:,}", "approximate": "about {:,}", "planned": "{:,} planned"}[count.kind].format(count.value)
 
 
 def capitalised(text: str) -> str:

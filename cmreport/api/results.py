@@ -1,0 +1,59 @@
+"""Designs and results that display in a notebook."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import replace
+from typing import Any
+
+from cmreport.analysis.results import Analysis
+from cmreport.model.design import Design
+from cmreport.model.study import ReportOptions
+
+
+class Spec(Design):
+    """A design as `load` returns it. A notebook shows its diagram."""
+
+    def __repr__(self) -> str:
+        counts = (f"{name}={len(getattr(self, name))}" for name in ("variables", "selections", "queries"))
+        return f"<Spec {self.study.title or self.study.source!r}: {', '.join(counts)}>"
+
+    def _repr_svg_(self) -> str:
+        from cmreport.render.figures.export import export_figure
+        from cmreport.report.graphs import design_picture
+        from cmreport.report.notation import Notation
+
+        return export_figure(design_picture(Notation(self)), ".svg", 170, 96).decode()
+
+
+class Results(Analysis):
+    """What `analyze` returns. A notebook shows the report."""
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        """For each query as written: "identified", "not-identified" or "undecided"."""
+        return {answer.query.text: answer.verdict for answer in self.answers}
+
+    def to_json(self, advice: bool = False) -> dict[str, Any]:
+        """What `cmreport check --json` prints."""
+        from cmreport.report.json_report import json_report
+
+        return json_report(self, advice)
+
+    def with_options(self, options: ReportOptions) -> Results:
+        """The same results for another layout. Another threshold changes what may be shown, so it starts afresh."""
+        design = replace(self.design, options=options)
+        if options.threshold != self.design.options.threshold:
+            return Results(design)
+        changed = copy.copy(self)
+        changed.design = design
+        return changed
+
+    def __repr__(self) -> str:
+        return f"<Results {self.design.study.title or self.design.study.source!r}: {self.verdicts}>"
+
+    def _repr_html_(self) -> str:
+        from cmreport.render.html import fragment
+        from cmreport.report.compose import compose
+
+        return fragment(compose(self))

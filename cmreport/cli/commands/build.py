@@ -1,0 +1,78 @@
+"""`cmreport build`: write a spec's report, or one of its figures."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+from cmreport import api
+from cmreport.api.outputs import DOCUMENT_FORMATS, FIGURE_FORMATS, FigureChoice, check_request
+from cmreport.model.errors import UsageError
+from cmreport.model.study import CHECKLIST_ITEMS, SECTIONS
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("spec", metavar="SPEC", help="the study's YAML file")
+    parser.add_argument(
+        "-o",
+        "--output",
+        action="append",
+        type=Path,
+        metavar="FILE",
+        help=f"a report ({' '.join(DOCUMENT_FORMATS)}) or a figure ({' '.join(FIGURE_FORMATS)}); may be repeated "
+        "(default: the spec's name with .html, in the current folder)",
+    )
+    report = parser.add_argument_group("the report (these override the spec)")
+    report.add_argument("--sections", type=_names, metavar="A,B", help=f"only these of: {', '.join(SECTIONS)}")
+    report.add_argument("--without", type=_names, default=[], metavar="A,B", help="leave out these sections")
+    report.add_argument(
+        "--checklist",
+        action="append",
+        choices=list(CHECKLIST_ITEMS),
+        default=[],
+        metavar="NAME",
+        help=f"add a checklist: {', '.join(CHECKLIST_ITEMS)}",
+    )
+    report.add_argument("--paper", type=str.capitalize, choices=["A4", "Letter"], help="the size of the page")
+    report.add_argument("--prefix", metavar="TEXT", help="put before every number, as S is in Table S1")
+    report.add_argument("--blind", action="store_true", default=None, help="withhold the authors and the logo")
+    report.add_argument("--threshold", type=int, metavar="N", help="disclose no count smaller than N")
+    figure = parser.add_argument_group("a figure alone")
+    figure.add_argument("--figure", metavar="ID", help="which figure (default: design); a wrong id lists them")
+    figure.add_argument("--width", type=float, default=FigureChoice.width_mm, metavar="MM", help="default: %(default)s")
+    figure.add_argument("--dpi", type=int, default=FigureChoice.dpi, metavar="N", help="default: %(default)s")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    paths = arguments.output or [Path(Path(arguments.spec).stem + (".svg" if arguments.figure else ".html"))]
+    check_request(paths, FigureChoice(arguments.figure, arguments.width, arguments.dpi))
+    design = api.load(arguments.spec)
+    checklists = {name: {} for name in arguments.checklist} | dict(design.study.checklists)
+    design = replace(design, study=replace(design.study, checklists=checklists))
+    chosen = [*(arguments.sections or design.options.sections or SECTIONS), *["checklists"] * bool(arguments.checklist)]
+    sections = [name for name in chosen if name not in arguments.without]
+    if not sections:
+        raise UsageError("no section is left to write")
+    api.write(
+        api.analyze(design),
+        *paths,
+        sections=sections,
+        paper=arguments.paper,
+        prefix=arguments.prefix,
+        blind=arguments.blind,
+        threshold=arguments.threshold,
+        figure=arguments.figure,
+        width_mm=arguments.width,
+        dpi=arguments.dpi,
+    )
+    for path in dict.fromkeys(paths):
+        print(f"Wrote {path}")
+    return 0
+
+
+def _names(text: str) -> list[str]:
+    names = text.lower().replace(",", " ").split()
+    if not names or not set(names) <= set(SECTIONS):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a list of sections; choose from {', '.join(SECTIONS)}")
+    return names

@@ -1,0 +1,47 @@
+"""`cmreport check`: validate specs and print their verdicts."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+
+from cmreport import api
+from cmreport.model.errors import InputError, Position, Problem
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("specs", nargs="+", metavar="SPEC", help="a study's YAML file")
+    parser.add_argument("--json", action="store_true", help="print one line of JSON for each spec")
+    parser.add_argument("--strict", action="store_true", help="fail if any query is not identified, or undecided")
+    parser.add_argument("--advice", action="store_true", help="also work out what the analyst should do")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    status = 0
+    for i, path in enumerate(arguments.specs):
+        try:
+            results = api.analyze(api.load(path))
+            if arguments.json:
+                print(json.dumps(results.to_json(arguments.advice)), flush=True)
+            else:
+                from cmreport.cli.verdicts import describe
+
+                print("\n" * bool(i) + describe(results, arguments.advice), flush=True)
+            if arguments.strict:
+                _require_identified(results)
+        except InputError as error:
+            print(error, file=sys.stderr)
+            status = 1
+    return status
+
+
+def _require_identified(results: api.Results) -> None:
+    whole = Position(results.design.study.source)
+    problems = [
+        Problem(answer.query.position or whole, f"{answer.query.text} is {answer.verdict.replace('-', ' ')}.")
+        for answer in results.answers
+        if answer.verdict != "identified"
+    ]
+    if problems:
+        raise InputError(*problems)

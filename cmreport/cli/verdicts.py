@@ -1,0 +1,46 @@
+"""A design's verdicts, laid out for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from cmreport.analysis.results import Analysis
+from cmreport.report.json_report import path_text
+
+
+def describe(analysis: Analysis, advice: bool) -> str:
+    study = analysis.design.study
+    lines = [f"{study.source}: {study.title or 'valid'}"]
+    for heading, rows in (
+        ("Missingness", list(_missingness(analysis))),
+        ("Independences", list(_independences(analysis))),
+        ("Queries", list(_queries(analysis))),
+    ):
+        if rows:
+            lines += ["", heading, *_aligned(rows)]
+    return "\n".join(lines)
+
+
+def _aligned(rows: Sequence[tuple[str, str, str]]) -> list[str]:
+    first, second = (max(len(row[i]) for row in rows) for i in (0, 1))
+    return [f"  {name:{first}}  {answer:{second}}  {detail}".rstrip() for name, answer, detail in rows]
+
+
+def _missingness(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
+    for result in analysis.missingness:
+        detail = f"given {', '.join(result.given)}" if result.given else ""
+        if result.failing and result.failing.open_path:
+            detail = f"at {result.failing.selection}, by {path_text(result.failing.open_path.path)}"
+        yield result.variable, result.mechanism, detail
+
+
+def _independences(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
+    for result in analysis.independences:
+        detail = f"open path {path_text(result.open_path.path)}" if result.open_path else ""
+        yield result.statement.text, "implied" if result.holds else "not implied", detail
+
+
+def _queries(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
+    for answer in analysis.answers:
+        detail = ", ".join(answer.derivation.methods) if answer.derivation else ""
+        yield answer.query.text, answer.verdict.replace("-", " "), answer.witness.kind if answer.witness else detail

@@ -1,0 +1,90 @@
+"""Mend the cross-references to what a report leaves out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from cmreport.report.document import (
+    Box,
+    EquationLine,
+    Equations,
+    Figure,
+    Items,
+    Link,
+    Lit,
+    Paragraph,
+    Reference,
+    Row,
+    Section,
+    Span,
+    Table,
+)
+
+# The fields in which each kind of element can hold others.
+_INNER: dict[type, tuple[str, ...]] = {
+    Section: ("title", "blocks"),
+    Box: ("blocks",),
+    Paragraph: ("text",),
+    Items: ("items",),
+    Equations: ("lines",),
+    EquationLine: ("reason",),
+    Table: ("caption", "head", "rows", "note"),
+    Row: ("cells",),
+    Figure: ("caption",),
+    Span: ("content",),
+    Link: ("content",),
+    Lit: ("content",),
+}
+_OPENING = re.compile(r" ?\((?:see |equation |see equation )?$")
+
+
+def elements(element: object) -> Iterator[object]:
+    """Everything in a part of a document, in reading order."""
+    waiting = [element]
+    while waiting:
+        element = waiting.pop()
+        if isinstance(element, tuple):
+            waiting += reversed(element)
+        else:
+            yield element
+            waiting += [getattr(element, name) for name in reversed(_INNER.get(type(element), ()))]
+
+
+def dangling(sections: tuple[Section, ...]) -> set[str]:
+    """The targets of references that lead nowhere."""
+    found = list(elements(sections))
+    ids = {element.id for element in found if isinstance(element, Section | Figure | Table | EquationLine)}
+    return {element.target for element in found if isinstance(element, Reference)} - ids
+
+
+def mend_references(sections: tuple[Section, ...]) -> tuple[Section, ...]:
+    """A dangling reference that is alone in brackets goes with them; any other reads "the full report"."""
+    missing = dangling(sections)
+    return _mended(sections, missing) if missing else sections
+
+
+def _mended(element: Any, missing: set[str]) -> Any:
+    if isinstance(element, Reference) and element.target in missing:
+        return "the full report"
+    if isinstance(element, tuple):
+        return tuple(_mended(piece, missing) for piece in _without_brackets(list(element), missing))
+    if names := _INNER.get(type(element)):
+        return replace(element, **{name: _mended(getattr(element, name), missing) for name in names})
+    return element
+
+
+def _without_brackets(pieces: list[Any], missing: set[str]) -> list[Any]:
+    for i, piece in enumerate(pieces):
+        if not (isinstance(piece, Reference) and piece.target in missing):
+            continue
+        before, after = pieces[i - 1] if i else "", pieces[i + 1] if i + 1 < len(pieces) else ""
+        if not (isinstance(before, str) and isinstance(after, str)):
+            continue
+        if _OPENING.search(before) and after.startswith(")"):
+            pieces[i - 1 : i + 2] = _OPENING.sub("", before), "", after[1:]
+        elif before.endswith(". ") or (not before and after.startswith(" ")):
+            pieces[i] = "The full report"
+    return pieces

@@ -1,0 +1,69 @@
+"""The first page: the study in a paragraph, then each question in plain words with its answer."""
+
+from __future__ import annotations
+
+from cmreport.analysis.identification.results import Answer
+from cmreport.report.context import Context
+from cmreport.report.document import Block, Box, Paragraph, Prose, Reference, Section, Span, Text
+from cmreport.report.phrases import joined, plain_listing, question, verdict, words
+from cmreport.report.sections.summary_study import study_paragraph
+
+_MOST_NAMED = 5
+_MEANING = (
+    "“Identified” means that, if the diagram is right, enough data of this kind would give the answer. It does not "
+    "say that this study is large enough."
+)
+
+
+def section(context: Context) -> Section:
+    description, answers = context.design.study.description, context.analysis.answers
+    blocks: list[Block] = [Prose(description)] if description else []
+    blocks.append(Paragraph(study_paragraph(context)))
+    blocks += [_question(context, answer, number) for number, answer in enumerate(answers, 1)]
+    if answers:
+        blocks.append(Paragraph(Span("note", _MEANING)))
+    return Section("summary", "Summary", tuple(blocks), numbered=False)
+
+
+def _question(context: Context, answer: Answer, number: int) -> Box:
+    numbered = f"Question {number}. " if len(context.design.queries) > 1 else ""
+    asked = Span("strong", numbered + question(context.design, answer.query))
+    pointer = (" (", Reference(f"query-{number}"), ")")
+    said = [(verdict(answer.verdict), pointer, "."), *_explanation(context, answer)]
+    return Box((Paragraph(asked), Paragraph(joined(said, " "))))
+
+
+def _explanation(context: Context, answer: Answer) -> list[Text]:
+    if answer.verdict == "undecided":
+        return ["Neither a way to answer it nor a proof that there is none was found."]
+    if answer.derivation is None:
+        return ["No amount of data from this design can answer it without further assumptions."]
+    ways = _ways(context, answer)
+    subject = "Complete data" if context.design.plain else "The data"
+    return [f"{subject} can answer it" + (f" by {plain_listing(ways)}." if ways else " directly.")]
+
+
+def _ways(context: Context, answer: Answer) -> list[str]:
+    """What the formula does, for a reader who won't follow it."""
+    methods = answer.derivation.methods if answer.derivation else ()
+    ways = []
+    if "front-door" in methods:
+        ways.append("following the effect through the variables that carry it")
+    elif "back-door" in methods:
+        ways.append(f"adjusting for {_confounders(context, answer)}")
+    elif "ID algorithm" in methods:
+        ways.append("combining several distributions to remove confounding")
+    if "weighting" in methods or "odds ratio" in methods:
+        ways.append("weighting people for their chance of being on record")
+    elif "standardization" in methods:
+        ways.append("standardising to the group from which people were selected")
+    if "external law" in methods:
+        ways.append("drawing on what is known from outside the study")
+    return ways
+
+
+def _confounders(context: Context, answer: Answer) -> str:
+    sets = answer.causal.adjustment_sets or ()
+    if len(sets) == 1 and 0 < len(sets[0]) <= _MOST_NAMED:
+        return plain_listing(words(context.design, name) for name in sets[0])
+    return "confounders"

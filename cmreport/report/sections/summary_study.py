@@ -1,0 +1,143 @@
+"""The study in a paragraph, without symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from cmreport.model.design import POPULATION, Design, Query, Selection, underlying
+from cmreport.report.context import Context
+from cmreport.report.document import Reference, Text
+from cmreport.report.phrases import capitalised, counted, joined, label, plain_listing, quantity, words
+from cmreport.report.sections.flow_words import n_text
+
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+_MOST_NAMED = 5
+_MECHANISMS = {"MCAR": "completely at random", "MAR": "at random", "MNAR": "not at random"}
+
+
+def study_paragraph(context: Context) -> Text:
+    design = context.design
+    sentences = [*(_model(design) if design.plain else _selection(context)), *_hidden(design), *_external(design)]
+    return joined([*sentences, *_missingness(context)], " ")
+
+
+def _some(design: Design, nodes: Sequence[str], noun: str = "variable") -> str:
+    names = list(dict.fromkeys(words(design, underlying(node)) for node in nodes))
+    return plain_listing(names) if len(names) <= _MOST_NAMED else counted(len(names), noun)
+
+
+def _model(design: Design) -> Iterator[Text]:
+    size = f"{counted(len(design.variables), 'variable')} and {counted(len(design.arrows), 'arrow')}"
+    yield (f"This is a causal model of {size}", " (", Reference("design"), ").")
+    but = ", except the latent ones," if len(design.recorded) < len(design.variables) else ""
+    yield (
+        "It describes no sampling or missing data, so the report asks only what could be learnt if every "
+        f"variable{but} were observed for everyone."
+    )
+
+
+def _selection(context: Context) -> Iterator[Text]:
+    design = context.design
+    selections = [design.selections[name] for name in design.graph.nodes if name in design.selections]
+    enclosing = [POPULATION, *(selection.name for selection in selections)]
+    stepwise = all(selection.within == outer for selection, outer in zip(selections, enclosing, strict=False))
+    source = f"the population{_brackets(context, design.population, design.population.label)}"
+    if not selections:
+        opening = f"The study covers all of {source}"
+    elif stepwise:
+        opening = f"The study selects from {source} in {counted(len(selections), 'step')}"
+    else:
+        opening = f"The study has {counted(len(selections), 'selection')} from {source}"
+    yield (opening, " (", Reference("design"), ").")
+    if design.population.measures:
+        yield f"For everyone, it records {_some(design, design.population.measures)}."
+    yield from _assignments(design, POPULATION)
+    if len(selections) > len(_ORDINALS):
+        measured = [variable for selection in selections for variable in selection.measures]
+        yield f"The selections decide who has {_some(design, measured)} on record."
+        return
+    for selection, ordinal in zip(selections, _ORDINALS, strict=False):
+        name = _title(design, selection.name) + _brackets(context, selection)
+        subject = f"The {ordinal}, {name}," if len(selections) > 1 else f"This step, {name},"
+        place = (
+            "" if stepwise or selection.within == POPULATION else f" lies within {_title(design, selection.within)},"
+        )
+        yield f"{subject}{place} {_how(design, selection)}."
+        yield from _assignments(design, selection.name)
+
+
+def _title(design: Design, selection: str) -> str:
+    return f"“{label(design, selection)}”" if design.selections[selection].label else selection
+
+
+def _brackets(context: Context, selection: Selection, note: str = "") -> str:
+    count = context.analysis.flow.count(selection.name)
+    notes = [words(context.design, selection.name)] if note else []
+    notes += [n_text(count)] if count else []
+    return f" ({'; '.join(notes)})" if notes else ""
+
+
+def _how(design: Design, selection: Selection) -> str:
+    causes = _causes(design, selection.name, selection.within)
+    if selection.others:
+        causes.append("other people’s data")
+    if selection.determined:
+        how = f"is made by the researchers according to {plain_listing(causes)}" if causes else "is made at random"
+    else:
+        how = f"may depend on {plain_listing(causes)}" if causes else "is taken to be a matter of chance"
+    if selection.measures:
+        how += f"; for those selected, the study records {_some(design, selection.measures)}"
+    return how + ("" if selection.known else "; those left out cannot be listed")
+
+
+def _causes(design: Design, node: str, within: str) -> list[str]:
+    """What a node depends on, apart from the selections that enclose it."""
+    graph = design.graph
+    parents = [parent for parent in graph.parents_of(node) if parent not in (POPULATION, *design.chain(within))]
+    names = [_title(design, p) if p in design.selections else words(design, underlying(p)) for p in parents]
+    names = list(dict.fromkeys(names))
+    if len(names) > _MOST_NAMED:
+        names = [counted(len(names), "factor")]
+    return names + ["unmeasured factors"] * bool(graph.siblings[graph.index[node]])
+
+
+def _assignments(design: Design, selection: str) -> Iterator[str]:
+    variables = [v for v in design.variables.values() if v.determined and v.within == selection]
+    for variable in variables[:_MOST_NAMED]:
+        causes = _causes(design, variable.name, selection)
+        how = f"according to {plain_listing(causes)}" if causes else "at random"
+        lost = "" if variable.known else ", but the record of it is lost"
+        yield f"The researchers then set {words(design, variable.name)} {how}{lost}."
+
+
+def _hidden(design: Design) -> Iterator[str]:
+    hidden = [name for name, v in design.variables.items() if name not in design.recorded and not v.determined]
+    if hidden:
+        yield f"{capitalised(_some(design, hidden))} {'is' if len(hidden) == 1 else 'are'} never measured."
+    pairs = [pair for pair in design.confounded if set(pair) <= design.variables.keys()]
+    if len(pairs) == 1:
+        yield f"The model allows for a hidden common cause of {_some(design, pairs[0])}."
+    elif pairs:
+        yield f"The model allows for hidden common causes of {counted(len(pairs), 'pair')} of variables."
+
+
+def _external(design: Design) -> Iterator[str]:
+    laws = [quantity(design, Query(law.text, law.term)) for law in design.external]
+    if laws:
+        known = "; and ".join(laws) if len(laws) <= 2 else counted(len(laws), "distribution")
+        yield f"From outside the study, the analysis takes {known}."
+
+
+def _missingness(context: Context) -> Iterator[Text]:
+    results = context.analysis.missingness
+    classes = [
+        f"{meaning} for {_some(context.design, variables)}"
+        for mechanism, meaning in _MECHANISMS.items()
+        if (variables := [result.variable for result in results if result.mechanism == mechanism])
+    ]
+    if len(classes) == 1 and len(results) > 1:
+        sentence = f"Each variable that is recorded for only some people is missing {_MECHANISMS[results[0].mechanism]}"
+    else:
+        sentence = f"Values are missing {'; '.join(classes)}"
+    if classes:
+        yield (sentence, " (", Reference("missingness"), ").")
