@@ -71,16 +71,17 @@ def relevant(setting: Setting, term: Term, outcome: int, given: int) -> int:
     return found
 
 
-def forget(setting: Setting, term: Term) -> Move:
-    """Delete every observation that does not matter."""
-    return rule_1(setting, term, setting.vary(term, given=relevant(setting, term, term.outcome, term.given)))
+def forget(setting: Setting, term: Term, keep: int = 0) -> Move:
+    """Delete every observation that does not matter, but for those to `keep`."""
+    given = relevant(setting, term, term.outcome, term.given) | term.given & keep
+    return rule_1(setting, term, setting.vary(term, given=given))
 
 
 def factorize(setting: Setting, term: Term, blocks: Sequence[int], trim: bool = False) -> Move:
     """The chain rule over blocks of the outcome, earliest first; `trim` leaves out conditions that don't matter."""
     needs, because, past = [], [], term.given
     for block in blocks:
-        given = relevant(setting, term, block, past) if trim else past
+        given = relevant(setting, term, block, past) | term.given & term.ones if trim else past
         need = setting.vary(term, block, given)
         if need.outcome & ~block:
             raise DeadEndError

@@ -7,7 +7,7 @@ from itertools import islice
 
 from cmreport.analysis.identification import calculus, effects
 from cmreport.analysis.identification.adjustment import MOST_SETS, has_adjustment, minimal_sets
-from cmreport.analysis.identification.proof import Move, Proof
+from cmreport.analysis.identification.proof import Move, Proof, follow
 from cmreport.analysis.identification.results import CausalAnswer, Derivation, Hedge
 from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
 from cmreport.analysis.identification.writeup import OBSERVED, Writeup
@@ -41,8 +41,7 @@ def _proof(setting: Setting, term: Term, sets: list[int]) -> Proof:
 
     def trimmed(term: Term) -> Proof:
         with suppress(DeadEndError):
-            move = calculus.forget(setting, term)
-            return move.by(observed(move.needs[0]))
+            return follow(calculus.forget(setting, term), observed)
         return observed(term)
 
     with suppress(DeadEndError):

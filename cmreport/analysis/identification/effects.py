@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 
 from cmreport.analysis.identification import calculus
-from cmreport.analysis.identification.proof import Move, Proof, Prove, follow
+from cmreport.analysis.identification.proof import Claim, Move, Proof, Prove, follow
 from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
 from cmreport.model.expression import Expression, product, ratio, summed
 from cmreport.model.graph import Graph, bits, union
@@ -26,11 +26,8 @@ def without_actions(setting: Setting, term: Term, leaf: Prove) -> Proof:
     """Delete the actions that have no effect, and exchange the others for observations."""
     if not term.do:
         return leaf(term)
-    idle = (
-        term.do
-        & ~setting.design.graph.ancestors(term.outcome | term.given, ~term.do)
-        & ~union(setting.design.graph.parents, setting.design.graph.ancestors(term.outcome | term.given, ~term.do))
-    )
+    graph = setting.design.graph
+    idle = term.do & ~union(graph.parents, graph.ancestors(term.outcome | term.given, ~term.do))
     move = calculus.rule_3(setting, term, idle) if idle else calculus.rule_2(setting, term, term.do)
     return move.by(without_actions(setting, move.needs[0], leaf), method="" if idle else "no confounding")
 
@@ -117,12 +114,18 @@ def _district_factor(setting: Setting, graph: Graph, term: Term, district: int, 
         return found
 
     actions = union(graph.parents, ancestral) & world
-    conditionals = tuple(
-        setting.vary(values, 1 << node, graph.pillow(node, ancestral & (1 << node) - 1) & ~world, actions)
-        for node in reversed(list(bits(outer)))
-    )
-    move = Move(factor(outer), "district factor", conditionals, lambda *each: product(each))
-    proof = leaf(move.term) if conditionals == (move.term,) else follow(move, leaf)
+    conditionals, claims = [], []
+    for node in reversed(list(bits(outer))):
+        past = ancestral & (1 << node) - 1
+        pillow = graph.pillow(node, past) & ~world
+        conditionals.append(setting.vary(values, 1 << node, pillow, actions))
+        if past & ~pillow:
+            claims.append(Claim(1 << node, past & ~pillow, pillow | actions, values, actions))
+    move = Move(factor(outer), "district factor", tuple(conditionals), lambda *each: product(each), tuple(claims))
+    if len(conditionals) == 1 and conditionals[0].nodes == move.term.nodes and conditionals[0].do != move.term.do:
+        with suppress(DeadEndError):
+            move = calculus.rule_2(setting, move.term, conditionals[0].given)
+    proof = leaf(move.term) if move.needs == (move.term,) else follow(move, leaf)
     for inside, smaller in shrinking:
         ancestors = _margin(setting, proof, factor(inside))
         if smaller == inside:
@@ -149,9 +152,9 @@ def _alternate(*margins: Expression) -> Expression:
 
 
 def _margin(setting: Setting, whole: Proof, part: Term) -> Proof:
-    over = setting.names(whole.move.term.outcome & ~part.outcome)
-    return (
-        Move(part, "margin of a factor", (whole.move.term,), lambda body: summed(over, body)).by(whole)
-        if over
-        else whole
-    )
+    """The factor of an ancestral part of a factor's nodes."""
+    term = whole.move.term
+    if not (rest := term.outcome & ~part.outcome):
+        return whole
+    claim = Claim(part.outcome, rest, term.do, term, term.do | rest)
+    return Move(part, "margin of a factor", (term,), lambda body: summed(setting.names(rest), body), (claim,)).by(whole)

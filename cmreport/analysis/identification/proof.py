@@ -50,9 +50,6 @@ class Proof:
 Prove = Callable[[Term], Proof]
 
 
-def follow(move: Move | None, then: Prove, term: Term | None = None, method: str = "") -> Proof:
-    """Prove the move's needs; where there is nothing to move, prove `term` itself."""
-    if move is None:
-        assert term is not None
-        return then(term)
+def follow(move: Move, then: Prove, method: str = "") -> Proof:
+    """Prove each of the move's needs."""
     return move.by(*[then(need) for need in move.needs], method=method)

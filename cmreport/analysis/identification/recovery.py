@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial, reduce
 from itertools import islice
+from operator import or_
 
 from cmreport.analysis.identification import calculus, effects
 from cmreport.analysis.identification.adjustment import has_adjustment, minimal_sets
@@ -58,30 +60,41 @@ class Recovery:
         raise DeadEndError
 
     def _methods(self, term: Term) -> Iterator[Callable[[Term], Proof]]:
-        setting = self.setting
+        """The methods that suit the term, the simplest first."""
         if term.zeros:
-            yield lambda term: self._follow(calculus.excluded(setting, term))
+            yield self._excluded
         if term.do:
-            yield lambda term: effects.without_actions(setting, term, self.prove)
-            yield from (self.sources.match, self._adjust, self._by_districts, self._forget, self._among_selected)
-            if term.nodes & setting.selections:
-                yield self._weight
+            yield from (self._without_actions, self.sources.match, self._adjust, self._by_districts, self._forget)
+            yield self._among_selected
+            if term.nodes & self.setting.selections:
+                yield from (self._weight, self._joint)
             return
-        yield from (self._complete_records, self.sources.match, self._forget)
+        yield from (self._complete_records, self.sources.match, self._trim)
         if term.outcome & term.fixed:
-            yield lambda term: self._follow(calculus.specialize(setting, term, term.outcome))
-        elif term.outcome & setting.selections:
-            yield from (self._along_graph, self._weight, self._cases, self._odds)
+            yield from (self._specialize, self._along_graph, self._cases, self._complement)
+        elif term.outcome & self.setting.selections:
+            yield from (self._along_graph, self._weight, self._cases, self._odds, self._under_actions)
         else:
-            yield from (self._among_selected, self._peel, self._standardize, self._bayes, self._weight, self._odds)
-            yield from (self._outside_weights, self._along_graph, self._cases, self._from_wider_law)
-        if term.outcome & term.fixed:
-            yield from (self._along_graph, self._cases)
-            for node in bits(term.outcome & term.zeros):
-                yield lambda term, node=node: self._follow(calculus.complement(setting, term, 1 << node))  # type: ignore[misc]
+            yield from (self._reach_conditions, self._bayes, self._peel, self._standardize, self._weight, self._odds)
+            yield from (partial(self._peel, partly=True), self._outside_weights, self._among_selected, self._split)
+            yield from (self._along_graph, self._cases, self._from_wider_law)
+        yield self._forget
 
     def _follow(self, move: Move, method: str = "") -> Proof:
-        return follow(move, self.prove, method=method)
+        return follow(move, self.prove, method)
+
+    def _excluded(self, term: Term) -> Proof:
+        return self._follow(calculus.excluded(self.setting, term))
+
+    def _without_actions(self, term: Term) -> Proof:
+        return effects.without_actions(self.setting, term, self.prove)
+
+    def _specialize(self, term: Term) -> Proof:
+        return self._follow(calculus.specialize(self.setting, term, term.outcome))
+
+    def _complement(self, term: Term) -> Proof:
+        left_out = term.outcome & term.zeros
+        return self._follow(calculus.complement(self.setting, term, left_out & -left_out))
 
     def _missing(self, term: Term, nodes: int) -> int:
         """The selections still to be conditioned on before these nodes are on record."""
@@ -93,24 +106,44 @@ class Recovery:
         return sum(1 << node for node in bits(self.setting.recorded) if not self._missing(term, 1 << node))
 
     def _complete_records(self, term: Term) -> Proof:
-        if (missing := self._missing(term, term.nodes)) & term.nodes:
+        missing = self._missing(term, term.given) | self._missing(term, term.outcome) & ~term.ones
+        if missing & term.nodes:
             raise DeadEndError
         return follow(calculus.observe(self.setting, term, missing), self.sources.direct, method="complete records")
+
+    def _trim(self, term: Term) -> Proof:
+        return self._follow(calculus.forget(self.setting, term, keep=term.ones))
 
     def _forget(self, term: Term) -> Proof:
         return self._follow(calculus.forget(self.setting, term))
 
-    def _among_selected(self, term: Term) -> Proof:
-        """Condition on as many of the needed selections as don't matter."""
+    def _harmless(self, term: Term, nodes: int) -> int:
+        """As many of the selections that these nodes need as can be conditioned on without changing the term."""
         setting, harmless = self.setting, 0
-        for node in bits(self._missing(term, term.nodes) & ~term.nodes):
+        for node in bits(self._missing(term, nodes) & ~term.nodes):
             if not setting.enclosing[node] & ~(term.given | harmless):
                 with suppress(DeadEndError):
                     calculus.observe(setting, term, harmless | 1 << node)
                     harmless |= 1 << node
-        return self._follow(calculus.observe(setting, term, harmless))
+        return harmless
 
-    def _peel(self, term: Term) -> Proof:
+    def _among_selected(self, term: Term) -> Proof:
+        return self._follow(calculus.observe(self.setting, term, self._harmless(term, term.nodes)))
+
+    def _reach_conditions(self, term: Term) -> Proof:
+        """Move to those who have some more of the conditions on record."""
+        harmless = self._harmless(term, term.given)
+        needs = [self._missing(term, 1 << node) for node in bits(term.given & self.setting.variables)]
+        useful = reduce(or_, (need for need in needs if not need & ~harmless), 0)
+        return self._follow(calculus.observe(self.setting, term, useful))
+
+    def _split(self, term: Term) -> Proof:
+        """First what is on record already, and then the rest given that."""
+        if (known := term.outcome & self._available(term)) in (0, term.outcome):
+            raise DeadEndError
+        return self._follow(calculus.factorize(self.setting, term, [known, term.outcome & ~known], True))
+
+    def _peel(self, term: Term, partly: bool = False) -> Proof:
         """An ordered factorization (Mohan, Pearl and Tian 2013): last come the factors that complete records give."""
         setting, rest = self.setting, term.outcome
         groups: dict[int, int] = {}
@@ -130,8 +163,8 @@ class Recovery:
         while block := next((b & rest for b in candidates if b & rest not in (0, rest) and complete(b & rest)), 0):
             blocks.append(block)
             rest &= ~block
-        if not blocks and (known := rest & self._available(term)) not in (0, rest):
-            blocks, rest = [rest & ~known], known
+        if not partly and sum(1 for group in groups.values() if group & rest) > 1:
+            raise DeadEndError
         return self._follow(calculus.factorize(setting, term, [rest, *reversed(blocks)], True), "standardization")
 
     def _standardize(self, term: Term) -> Proof:
@@ -148,6 +181,10 @@ class Recovery:
         choices = [(missing, earlier), (following, self._available(term))]
         choices += [(missing, law.nodes & setting.variables) for law in self.sources.external if not law.do]
         graph = setting.context(term, term.given)
+        early = term.outcome & earlier
+        if early not in (0, term.outcome):
+            covariates = graph.separator(term.outcome & ~early, missing, earlier, term.given | early)
+            return self._follow(calculus.marginal(setting, term, covariates or 0))
         for selections, allowed in dict.fromkeys([*choices, (missing, setting.visible)]):
             if covariates := graph.separator(term.outcome, selections, allowed, term.given):
                 with suppress(DeadEndError):
@@ -160,11 +197,19 @@ class Recovery:
         unavailable = term.given & self.setting.variables & ~self._available(term)
         return self._follow(calculus.condition(self.setting, term, unavailable))
 
+    def _joint(self, term: Term) -> Proof:
+        return self._follow(calculus.condition(self.setting, term, term.given))
+
+    def _under_actions(self, term: Term) -> Proof:
+        """Weight in a world where a condition is set by force, which cuts the paths through it."""
+        for node in bits(term.given & self.setting.variables):
+            with suppress(DeadEndError):
+                return follow(calculus.rule_2(self.setting, term, 1 << node), self._weight)
+        raise DeadEndError
+
     def _weight(self, term: Term) -> Proof:
         if term.outcome & term.fixed:
-            return self._follow(calculus.specialize(self.setting, term, term.outcome))
-        if term.outcome & term.given & ~self.setting.recorded & self.setting.variables:
-            raise DeadEndError
+            return self._specialize(term)
         return Weighting(self.setting, term, self.prove).proof()
 
     def _odds(self, term: Term) -> Proof:

@@ -153,7 +153,7 @@ class Setting:
                 raise DeadEndError
             if given >> node & 1:
                 given &= ~selection
-                if self.enclosed(selection) & (nodes & ~given & selection | (given | do) & ~ones):
+                if self.enclosed(selection) & (outcome & selection | (given | do) & ~ones):
                     raise DeadEndError
         levels = term.levels and tuple(pair for pair in term.levels if (nodes & ~free) >> pair[0] & 1)
         return Term(outcome, given, do, ones, zeros, levels)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from cmreport.analysis.identification import calculus
@@ -86,24 +87,28 @@ class Sources:
         foreign = term.nodes & ~law.nodes | clashing
         fresh = tuple(pair for pair in law.levels if not term.nodes >> pair[0] & 1)
         valued = term._replace(levels=tuple(sorted(term.levels + fresh)))
-        if nodes := term.do & foreign:
-            move = self._release(term, 1 << next(bits(nodes)))
-        elif nodes := term.given & foreign:
-            move = calculus.rule_1(setting, term, setting.vary(term, given=term.given & ~nodes))
-        elif nodes := term.do & ~law.do or law.do & term.given:
-            move = calculus.rule_2(setting, term, nodes)
-        elif nodes := law.do & ~term.nodes:
-            move = calculus.rule_3(setting, term, nodes, valued)
-        else:
-            nodes = law.given & ~term.nodes
-            other = setting.vary(valued, given=term.given | nodes, one=nodes & law.ones, zero=nodes & law.zeros)
-            if nodes & setting.selections & ~other.fixed:
-                raise DeadEndError
-            move = calculus.rule_1(setting, term, other)
-        return move.by(self._approach(move.needs[0], law))
+        first = foreign & term.do & -(foreign & term.do)
+        fresh_given = law.given & ~term.nodes
+        if fresh_given & setting.selections & ~law.fixed:
+            raise DeadEndError
 
-    def _release(self, term: Term, node: int) -> Move:
-        try:
-            return calculus.rule_3(self.setting, term, node)
-        except DeadEndError:
-            return calculus.rule_2(self.setting, term, node)
+        def observed() -> Term:
+            given = term.given | fresh_given
+            return setting.vary(valued, given=given, one=fresh_given & law.ones, zero=fresh_given & law.zeros)
+
+        # Each of these brings the term closer to the law; which apply can depend on the order.
+        changes: list[Callable[[], Move]] = [
+            lambda: calculus.rule_3(setting, term, first),
+            lambda: calculus.rule_1(setting, term, setting.vary(term, given=term.given & ~foreign)),
+            lambda: calculus.rule_2(setting, term, first or term.do & ~law.do or law.do & term.given & ~foreign),
+            lambda: calculus.rule_3(setting, term, law.do & ~term.nodes, valued),
+            lambda: calculus.rule_2(setting, term, law.do & term.given & ~foreign),
+            lambda: calculus.rule_1(setting, term, observed()),
+        ]
+        for change in changes:
+            try:
+                move = change()
+            except DeadEndError:
+                continue
+            return move.by(self._approach(move.needs[0], law))
+        raise DeadEndError

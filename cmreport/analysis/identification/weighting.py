@@ -12,10 +12,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cmreport.analysis.identification import calculus
-from cmreport.analysis.identification.proof import Claim, Move, Proof, Prove
+from cmreport.analysis.identification.proof import Claim, Move, Proof, Prove, follow
 from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
 from cmreport.model.expression import product, ratio, summed
-from cmreport.model.graph import Graph, bits, union
+from cmreport.model.graph import bits, union
 
 MOST_PLANS = 12
 
@@ -99,20 +99,29 @@ class Weighting:
             for held in dict.fromkeys([fresh & ~self.downstream, fresh]):
                 with suppress(DeadEndError):
                     trial, values = self._slice(Plan(weighted, kept, ones | held))
-                    self.prove(self._propensity(trial, values, node)[0])
+                    self._chance(self._propensity(trial, values, node)[0])
                     _, kept, ones = trial
                     break
             else:
                 raise DeadEndError
         return Plan(weighted, kept, ones)
 
+    def _chance(self, propensity: Term) -> Proof:
+        """One proof for all values of the other selections serves every plan; a proof for each would multiply."""
+        setting = self.setting
+        needed = setting.need(propensity.nodes) | union(setting.enclosing, propensity.nodes & setting.selections)
+        spare = propensity.given & propensity.ones & ~needed & ~setting.unknown
+        if spare and needed & ~propensity.given and self.downstream & setting.selections & ~self.term.outcome:
+            with suppress(DeadEndError):
+                return follow(calculus.specialize(setting, propensity, spare), self.prove)
+        return self.prove(propensity)
+
     def _propensity(self, plan: Plan, values: Term, node: int) -> tuple[Term, list[Claim]]:
         """What to divide by for this node, once the later ones have been weighted for."""
         setting, target = self.setting, 1 << node
         later = plan.weighted & ~((2 << node) - 1)
         cut = self.term.do | later
-        graph: Graph = setting.graph
-        below = graph.descendants(target, ~cut) & plan.kept & ~target
+        below = setting.graph.descendants(target, ~cut) & plan.kept & ~target
         past = plan.kept & ~below & ~target & ~cut
         graph = setting.context(values, past | cut)
         claims: list[Claim] = []
@@ -148,7 +157,7 @@ class Weighting:
         joint = setting.vary(forced, forced.outcome | forced.given & ~outer, outer)
         data = setting.vary(values, plan.kept & ~outer, outer)
         found = [self._propensity(plan, values, node) for node in reversed(list(bits(weighted)))]
-        propensities = [self.prove(propensity) for propensity, _ in found]
+        propensities = [self._chance(propensity) for propensity, _ in found]
         over = setting.names(plan.kept & ~forced.nodes)
         move = Move(
             joint,

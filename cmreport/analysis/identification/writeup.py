@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import zip_longest
 
 from cmreport.analysis.identification.proof import Claim, Proof
 from cmreport.analysis.identification.results import Derivation, Separation, Step
@@ -18,6 +19,10 @@ from cmreport.model.expression import ONE, Expression, Part, Probability, Use, l
 
 OBSERVED = "observed"
 _STARTS = {RECORD, EXTERNAL, OBSERVED, "certain"}
+# Rules that write a premise twice, and rules whose premises read best as lemmas.
+_REPEATING = {"conditioning", "Bayes"}
+_COMBINING = {"weighting", "causal formula"}
+MOST_MERGED = 4
 WIDEST_CHAIN = 4
 LONGEST_CHAIN = 8
 LARGEST_UNNAMED = 3
@@ -63,22 +68,22 @@ class Writeup:
         width, stack = 1, [proof]
         while stack:
             current = stack.pop()
-            if current.move.rule in _STARTS:
+            if current.move.rule in _STARTS or current in opened:
                 continue
             extra = len(current.premises) - 1
             alone = width == 1
-            repeated = self._uses[current] > 1 or (not alone and extra < 0)
+            repeated = (self._uses[current] > 1 and not self._is_short(current)) or (not alone and extra < 0)
             crowded = not alone and (width + extra > WIDEST_CHAIN or len(opened) >= LONGEST_CHAIN)
             if current is not proof and (repeated or crowded):
                 lemmas.append(current)
                 continue
             opened.append(current)
             width += extra
-            if current.move.rule in ("conditioning", "Bayes", "causal formula") and current.premises:
-                # These repeat a premise, or were worked out elsewhere, so only single steps are taken inside them.
-                width += 1
-                for premise in current.premises:
-                    (stack if self._is_short(premise) else lemmas).append(premise)
+            if current.move.rule in _REPEATING:
+                self._uses.update(premise for premise in current.premises if premise.premises)
+            if current.move.rule in _COMBINING and extra > 0:
+                lemmas += [premise for premise in current.premises if not self._is_short(premise)]
+                stack += [premise for premise in reversed(current.premises) if self._is_short(premise)]
             else:
                 stack += reversed(current.premises)
         return opened, list(dict.fromkeys(lemmas))
@@ -112,9 +117,15 @@ class Writeup:
         def result(current: Proof) -> Expression:
             return self._lemmas[current][0] if current in lemmas else source(current)
 
-        for current in opened:
+        claims: tuple[Claim, ...] = ()
+        for current, following in zip_longest(opened, opened[1:]):
             spelled.add(current)
-            write(state(proof, self._term), current.move.rule, current.move.because)
+            claims += current.move.because
+            # Independences in different factors share a line.
+            merged = following and following.move.rule == current.move.rule == "independence"
+            if not (merged and following not in current.premises and len(claims) < MOST_MERGED):
+                write(state(proof, self._term), current.move.rule, claims)
+                claims = ()
         whole = state(proof, result)
         if lemmas:
             write(whole, "substitution", uses=tuple(self._lemmas[lemma][1] for lemma in lemmas))
