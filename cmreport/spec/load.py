@@ -1,95 +1,64 @@
-"""From a spec's text to a design."""
+"""From a spec to a valid design, or to everything that is wrong with it."""
 
 from __future__ import annotations
 
-import hashlib
-import re
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
-import yaml
-
-from cmreport.model.counts import Count, Counts
-from cmreport.model.design import POPULATION, Design, External, Independence, Query, Selection, Variable
-from cmreport.model.expression import Event, Probability
-from cmreport.model.study import DataSource, Stage, Study
-
-NAME = r"[\w'*]+"
+from cmreport.model.design import POPULATION, Design
+from cmreport.spec.arithmetic import check_arithmetic
+from cmreport.spec.arrows import read_arrows, read_assumptions
+from cmreport.spec.definition import SPEC
+from cmreport.spec.external import read_external
+from cmreport.spec.head_counts import add_counts
+from cmreport.spec.nodes import read_nodes
+from cmreport.spec.questions import Terms, read_independences, read_queries
+from cmreport.spec.settings import read_data, read_options, read_study
+from cmreport.spec.source import Problems, Source, read_text
+from cmreport.spec.stages import declared_stages, staged, stated_stages
+from cmreport.spec.yaml_tree import Mapping, read_tree
 
 
 def load_design(path: str | Path) -> Design:
-    return parse_design(Path(path).read_text(encoding="utf-8-sig"), str(path), Path(path).parent)
+    """Read a spec's file. Raises InputError."""
+    return parse_design(read_text(path), str(path), Path(path).parent)
 
 
-def parse_design(text: str, source: str = "<text>", folder: Path | None = None) -> Design:
-    spec = yaml.load(text, Loader=yaml.CBaseLoader)
+def parse_design(text: str, source: str = "<text>", folder: str | Path | None = None) -> Design:
+    """Read a spec's text. `source` names it in messages, and its files must lie in `folder`. Raises InputError."""
+    file, problems = Source(text, source), Problems()
+    folder = None if folder is None else Path(folder)
+    tree = read_tree(file, problems)
+    if not isinstance(tree, Mapping):
+        fix = "A spec has keys such as `variables:` and `graph:`. `cmreport new` starts one."
+        if file.text.lstrip().startswith("dag"):
+            fix = "`cmreport import` turns a dagitty model into a spec."
+        raise problems.refusal(tree, "This is not a spec." if file.text.strip() else "The file is empty.", fix)
+    spec = SPEC.read(tree, problems)
+    study, options = read_study(spec, file, problems), read_options(spec, folder, problems)
 
-    def node(cls: Any, name: str, entry: Any) -> Any:
-        keys = {"label": entry} if isinstance(entry, str) else dict(entry)
-        for key, value in keys.items():
-            keys[key] = tuple(value) if isinstance(value, list) else value
-            if key in ("determined", "known", "latent", "populations"):
-                keys[key] = value == "true"
-            if key == "n":
-                keys[key] = Counts(Count(int(value)))
-        return cls(name, **keys)
-
-    population = node(Selection, POPULATION, {"stage": "Population", **spec.get(POPULATION, {})})
-    selections = {k: node(Selection, k, v) for k, v in spec.get("selections", {}).items()}
-    selections = {k: replace(s, stage=s.stage or s.label or k) for k, s in selections.items()}
-    owner = {v: s for s in selections.values() for v in s.measures}
-    variables = {k: node(Variable, k, v) for k, v in spec["variables"].items()}
-    variables = {
-        k: replace(v, stage=v.stage or owner.get(k, selections.get(v.within, population)).stage)
-        for k, v in variables.items()
-    }
-    stages = [
-        population.stage,
-        *spec.get("stages", []),
-        *(n.stage for n in [*selections.values(), *variables.values()]),
-    ]
-    arrows, confounded = [], []
-    for statement in re.split(r"[;\n]", spec.get("graph", "")):
-        parts = re.split(r"(<->|->|<-)", statement)
-        for arrow, (left, right) in zip(parts[1::2], pairwise(re.findall(NAME, p) for p in parts[::2]), strict=True):
-            pairs = [(b, a) if arrow == "<-" else (a, b) for a in left for b in right]
-            if arrow == "<->":
-                confounded += pairs
-            else:
-                arrows += pairs
-    design = Design(
-        variables, selections, population, tuple(arrows), tuple(confounded), tuple(map(Stage, dict.fromkeys(stages)))
+    nodes = read_nodes(spec, problems)
+    add_counts(nodes, problems)
+    stages = declared_stages(spec, problems)
+    stated = stated_stages(nodes.entries, stages, problems)
+    arrows, confounded = read_arrows(spec, nodes, problems)
+    selections = {name: selection for name, selection in nodes.selections.items() if name != POPULATION}
+    design = staged(
+        Design(nodes.variables, selections, nodes.selections[POPULATION], arrows, confounded, stages), stated
     )
+    check_arithmetic(design, nodes.entries, problems)
 
-    def event(part: str) -> Event:
-        return tuple(
-            (name, name if not level else int(level) if name in selections else variables[name].values.index(level))
-            for name, level in re.findall(rf"({NAME})(?:\s*=\s*(\w+))?", part)
-        )
-
-    def term(written: str) -> Probability:
-        outcome, _, rest = written[2:-1].partition("|")
-        do = " ".join(re.findall(r"do\((.*?)\)", rest))
-        return Probability(event(outcome), event(re.sub(r"do\(.*?\)", "", rest)), event(do))
-
-    def query(written: Any) -> Query:
-        if written.endswith(" law"):
-            names = [*design.recorded, *(selections if written == "full law" else ())]
-            return Query(written, Probability(tuple((name, name) for name in names)), written)
-        return Query(written, term(written))
-
-    def independence(written: str) -> Independence:
-        sides = re.split(r"_\|\|_|\|", written)
-        return Independence(written, *(tuple(re.findall(NAME, side)) for side in sides))
-
-    data = spec.get("data")
-    return replace(
+    terms = Terms(design, nodes.names, problems)
+    design = replace(
         design,
-        queries=tuple(map(query, spec.get("queries", []))),
-        independences=tuple(map(independence, spec.get("independences", []))),
-        external=tuple(External(written, term(written)) for written in spec.get("external", [])),
-        data=DataSource((folder or Path()) / data["file"], data.get("count", "")) if data else None,
-        study=Study(spec.get("title", ""), source=source, digest=hashlib.sha256(text.encode()).hexdigest()),
+        queries=read_queries(spec, terms, problems),
+        external=read_external(spec, terms, problems),
+        variables=terms.variables,
+        independences=read_independences(spec, nodes.names, problems),
+        assumptions=read_assumptions(spec, design, nodes, problems),
+        data=read_data(spec, folder, nodes.names, problems),
+        study=study,
+        options=options,
     )
+    problems.settle()
+    return design

@@ -1,0 +1,195 @@
+"""Every key of a spec, once. Validation and the JSON Schema both come from here."""
+
+from __future__ import annotations
+
+from cmreport.model.study import CHECKLIST_ITEMS, SECTIONS
+from cmreport.spec import limits
+from cmreport.spec.shapes import Either, Key, Many, Record, Schema, Table, one_of
+from cmreport.spec.terms import rejoin_independences
+from cmreport.spec.values import (
+    COUNT,
+    FLAG,
+    LINE,
+    NAMES,
+    NUMBER,
+    PIN,
+    PREFIX,
+    PROBABILITY,
+    PROSE,
+    STATEMENT,
+    SYMBOL,
+    THRESHOLD,
+    WORD,
+    between_commas,
+    words,
+)
+
+_COUNTS = Either(COUNT, Table(COUNT, "`Drug: 264`"))
+_DESCRIPTION = Key("description", PROSE, "Prose in Markdown, with formulas between dollar signs.")
+_NODE = (
+    Key("label", LINE, "What the node stands for, in plain words."),
+    Key("symbol", SYMBOL, "Its symbol in LaTeX, in single quotes. By default, from its name."),
+    _DESCRIPTION,
+    Key("pin", PIN, "Its column in the diagram, from 1 at the left."),
+)
+_MEASURES = Key("measures", NAMES, "The variables that are on record for its members. Each gets a data node.")
+
+POPULATION = Record(
+    "the population",
+    (
+        *_NODE,
+        Key("stage", WORD, "The name of the diagram's top row. By default, Population."),
+        Key("known", FLAG, "False if its members can't be listed before the study."),
+        Key("n", COUNT, "How many it holds: 1,154, about 1200, 400 planned, or unknown."),
+        _MEASURES,
+    ),
+    short="label",
+)
+
+VARIABLE = Record(
+    "a variable",
+    (
+        *_NODE,
+        Key("stage", WORD, "When it is measured or set. By default, at its selection's stage."),
+        Key("values", Many(WORD, limits.LEVELS, split=between_commas), "Its levels, the reference level first."),
+        Key("cuts", Many(NUMBER, limits.LEVELS - 1), "Rising cut points that group a number. Each starts a group."),
+        Key("determined", FLAG, "True if the researcher sets it. It is then on record without a data node."),
+        Key("within", WORD, "For a determined variable, the selection for whose members it is set."),
+        Key("known", FLAG, "False if the record of a determined variable was lost."),
+        Key("n", _COUNTS, "For the allocated treatment, the number in each arm."),
+        Key("populations", FLAG, "True if its values are conceptual populations, such as areas."),
+        Key("latent", FLAG, "True if it is unobserved. Needed only in a plain causal model."),
+    ),
+    short="label",
+)
+
+SELECTION = Record(
+    "a selection",
+    (
+        *_NODE,
+        Key("stage", WORD, "Its row in the diagram."),
+        Key("within", WORD, "The selection that all its members belong to. By default, the population."),
+        Key("determined", FLAG, "True if the researcher decides who is in it, as in sampling."),
+        Key("known", FLAG, "False if those left out can't be listed or counted."),
+        _MEASURES,
+        Key("others", NAMES, "Data nodes of other individuals that it also depends on, as in risk-set sampling."),
+        Key("n", _COUNTS, "How many it holds: 1,154, about 1200, 400 planned, or unknown; or one for each arm."),
+        Key("excluded", Table(_COUNTS, "`Declined: 12`", bare=True), "How many were left out, for each reason."),
+        Key("includes", Table(_COUNTS, "`Cases: 571`", bare=True), "The samples that make it up, with their sizes."),
+        Key("overlap", COUNT, "How many are in both of the two samples that it includes."),
+    ),
+    short="label",
+)
+
+AUTHOR = Record(
+    "an author",
+    (Key("name", LINE, "The author's name.", required=True), Key("affiliation", LINE, "Where the author works.")),
+    short="name",
+)
+
+STAGE = Record("a stage", (Key("name", WORD, "The stage's name.", required=True), _DESCRIPTION), short="name")
+
+QUERY = Record(
+    "a query",
+    (
+        Key("query", STATEMENT, "A probability such as P(Y | do(X), Z), or target law, or full law.", required=True),
+        Key("label", LINE, "The question in plain words."),
+        _DESCRIPTION,
+        Key("adjust", NAMES, "The variables that you plan to adjust for. The report says whether they are valid."),
+    ),
+    short="query",
+)
+
+EXTERNAL = Record(
+    "an external law",
+    (
+        Key("law", STATEMENT, "A probability that is known from outside the study, such as P(Z).", required=True),
+        Key("label", LINE, "Where it comes from."),
+        Key(
+            "values",
+            Either(PROBABILITY, Table(PROBABILITY, "`yes: 0.1`", limits.YAML_VALUES)),
+            "Its probabilities, under keys such as yes, or Y=yes, Z=old.",
+        ),
+    ),
+    short="law",
+)
+
+ASSUMPTION = Record(
+    "an assumption",
+    (
+        Key("present", STATEMENT, "An arrow that the graph has, such as X -> Y."),
+        Key("absent", STATEMENT, "An arrow that the graph leaves out, such as X -> Y or X <-> Y."),
+        Key("justification", PROSE, "Why."),
+        Key("citation", LINE, "A source for it."),
+    ),
+)
+
+DATA = Record(
+    "`data`",
+    (
+        Key("file", WORD, "A CSV, TSV or Excel file in the spec's folder.", required=True),
+        Key("count", LINE, "A column of frequencies. Without it, each row is one person."),
+        Key("sheet", LINE, "The sheet of an Excel file."),
+        Key("columns", Table(LINE, "`X: smoker`", limits.NODES), "The column of each node whose name differs from it."),
+    ),
+    short="file",
+)
+
+CHECKLISTS = Record(
+    "`checklists`",
+    tuple(
+        Key(name, Table(PROSE, "`5: Your answer`"), "Your answers to this checklist, by item number.")
+        for name in CHECKLIST_ITEMS
+    ),
+    bare=True,
+)
+
+REPORT = Record(
+    "`report`",
+    (
+        Key("paper", one_of(("A4", "Letter")), "The paper size."),
+        Key("sections", Many(one_of(SECTIONS), split=words), "The sections to print. By default, all that apply."),
+        Key("prefix", PREFIX, "What goes before each number: S gives Table S1."),
+        Key("blind", FLAG, "True withholds the authors, for blind review."),
+        Key("threshold", THRESHOLD, "No count below this can be read from the report, or worked out from it."),
+        Key("css", WORD, "A style sheet in the spec's folder."),
+        Key("logo", WORD, "An image in the spec's folder."),
+        Key("templates", WORD, "A folder of templates inside the spec's folder."),
+    ),
+)
+
+SPEC = Record(
+    "the spec",
+    (
+        Key("title", LINE, "The study's title."),
+        Key("authors", Many(AUTHOR), "The authors, in order."),
+        Key("date", LINE, "The date, printed as typed."),
+        Key("version", LINE, "The version, printed as typed."),
+        _DESCRIPTION,
+        Key("population", POPULATION, "The population node."),
+        Key("stages", Many(STAGE), "The rows of the diagram, in order. By default, from the selections."),
+        Key(
+            "variables",
+            Table(VARIABLE, "`X: Smoking`", limits.NODES, bare=True),
+            "The causal nodes by name, as in `X: Smoking`.",
+            required=True,
+        ),
+        Key("selections", Table(SELECTION, "`m1: {measures: [X]}`", limits.NODES), "The selection nodes by name."),
+        Key("graph", Many(STATEMENT, limits.ARROWS), "Every other arrow: X -> Y, X <-> Y, {A B} -> C, X* -> m2."),
+        Key("queries", Many(QUERY), "What the study is to estimate."),
+        Key(
+            "independences",
+            Many(STATEMENT, mend=rejoin_independences),
+            "Statements such as A _||_ B | C, to hold against the graph.",
+        ),
+        Key("external", Many(EXTERNAL), "Laws that are known from outside the study."),
+        Key("assumptions", Many(ASSUMPTION, limits.NODES), "Your reasons for arrows, and for absent ones."),
+        Key("data", DATA, "The study's data."),
+        Key("checklists", CHECKLISTS, "The reporting checklists to print, with your answers."),
+        Key("report", REPORT, "How the report looks."),
+    ),
+)
+
+
+def json_schema() -> Schema:
+    return {"$schema": "http://json-schema.org/draft-07/schema#", "title": "cmreport design spec", **SPEC.schema()}

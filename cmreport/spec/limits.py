@@ -1,0 +1,15 @@
+"""The largest spec that is read. Each limit lies well above real use."""
+
+FILE_BYTES = 2_000_000
+NESTING = 20
+YAML_VALUES = 200_000
+NODES = 1_000
+ARROWS = 50_000
+LEVELS = 200
+STATEMENTS = 200
+NAME_LENGTH = 64
+LINE_LENGTH = 500
+SYMBOL_LENGTH = 100
+COUNT = 10**12
+PIN = 50
+PROBLEMS = 50

@@ -1,0 +1,128 @@
+"""Queries and independences, with their names and levels found in the design."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from cmreport.model.design import Design, Independence, Query, Variable
+from cmreport.model.expression import Event, Probability, Value
+from cmreport.spec.names import Names, spelling
+from cmreport.spec.shapes import Entry
+from cmreport.spec.source import Problems, Scalar, choices, nearest, quoted
+from cmreport.spec.terms import Item, read_independence, read_term
+
+BINARY = ("0", "1")
+
+
+class Terms:
+    """Reads probabilities. Fixing a variable that lists no values at 0 or 1 gives it those two values."""
+
+    def __init__(self, design: Design, names: Names, problems: Problems) -> None:
+        self.design, self.names, self.problems = design, names, problems
+        self.variables: dict[str, Variable] = dict(design.variables)
+
+    def read(self, scalar: Scalar) -> Probability | None:
+        before = len(self.problems.found)
+        if not (written := read_term(scalar, self.problems)):
+            return None
+        _check_distinct((item.name for item in (*written.outcome, *written.do, *written.given)), self.problems)
+        fix = "Ask about the variable. For those who have it on record, condition on its selection, as in `m1=1`."
+        term = Probability(
+            self._event(written.outcome, fix, "causal", "selection"),
+            self._event(written.given, fix, "causal", "selection"),
+            self._event(written.do, "For the effect among the selected, condition on it, as in `m1=1`.", "causal"),
+        )
+        fixed = dict(term.outcome + term.given)
+        for name in (name for name in fixed if name in self.design.selections and fixed[name] == 1):
+            if outer := next((outer for outer in self.design.chain(name) if fixed.get(outer) == 0), None):
+                self.problems.add(scalar, f"Nobody has {name}=1 and {outer}=0, because `{name}` is within `{outer}`.")
+        return term if len(self.problems.found) == before else None
+
+    def _event(self, items: list[Item], fix: str, *kinds: str) -> Event:
+        event: list[tuple[str, Value]] = []
+        for item in items:
+            if name := self.names.find(item.name, *kinds, fix=fix):
+                level = self.level(name, item.level) if item.level else name
+                event.append((name, name if level is None else level))
+        return tuple(event)
+
+    def values(self, name: str) -> tuple[str, ...]:
+        return self.variables[name].values if name in self.variables else BINARY
+
+    def level(self, name: str, typed: Scalar) -> int | None:
+        text = " ".join(typed.text.split())
+        if not self.values(name) and text in BINARY:
+            self.variables[name] = replace(self.variables[name], values=BINARY)
+        values = self.values(name)
+        for spelt in (text, text.strip("'‘’“”")):
+            if spelt in values:
+                return values.index(spelt)
+        fix = choices(text, values) if values else f"List the values of `{name}`, as in `values: [no, yes]`."
+        self.problems.add(typed, f"{quoted(text)} is not a value of `{name}`.", fix)
+        return None
+
+
+def _check_distinct(names: Iterable[Scalar], problems: Problems) -> None:
+    seen = set()
+    for typed in names:
+        if (name := spelling(typed.text)) in seen:
+            problems.add(typed, f"{quoted(name)} appears twice in this statement.", "Remove one.")
+        seen.add(name)
+
+
+def one_line(scalar: Scalar) -> str:
+    return scalar.text.strip().replace("\n", " ")
+
+
+def read_queries(spec: Entry, terms: Terms, problems: Problems) -> tuple[Query, ...]:
+    queries = []
+    for entry in spec.get("queries", ()):
+        if (scalar := entry.get("query")) and (query := _query(scalar, terms, problems)):
+            adjust = _adjustment(entry, query, terms.names, problems)
+            queries.append(
+                replace(query, **entry.only("label", "description"), adjust=adjust, position=scalar.position)
+            )
+    return tuple(queries)
+
+
+def _query(scalar: Scalar, terms: Terms, problems: Problems) -> Query | None:
+    text, design = one_line(scalar), terms.design
+    law = " ".join(text.casefold().split())
+    if law not in ("target law", "full law"):
+        if "(" not in text and (near := nearest(law, ("target law", "full law"))):
+            problems.add(scalar, f"{quoted(text)} is not a query.", near)
+            return None
+        term = terms.read(scalar)
+        return Query(text, term) if term else None
+    if not design.recorded:
+        problems.add(scalar, f"No variable is on record, so there is no {law}.", "Add `measures` to a selection.")
+        return None
+    nodes = [*design.recorded, *(design.selections if law == "full law" else ())]
+    term = Probability(tuple((name, name) for name in nodes))
+    return Query(text, term, "full law" if law == "full law" else "target law")
+
+
+def _adjustment(entry: Entry, query: Query, names: Names, problems: Problems) -> tuple[str, ...] | None:
+    if "adjust" not in entry:
+        return None
+    if not query.term.do:
+        problems.add(entry.at("adjust"), "`adjust` applies only to an effect.", "Write the query with `do(...)`.")
+    roles = {name: "an outcome" for name, _ in query.term.outcome} | {name: "an exposure" for name, _ in query.term.do}
+    chosen: dict[str, None] = {}
+    for typed in entry["adjust"]:
+        if name := names.find(typed, "causal"):
+            if name in roles:
+                problems.add(typed, f"`{name}` is {roles[name]} of this query.", "Remove it from `adjust`.")
+            chosen[name] = None
+    return tuple(chosen)
+
+
+def read_independences(spec: Entry, names: Names, problems: Problems) -> tuple[Independence, ...]:
+    found = []
+    for scalar in spec.get("independences", ()):
+        if sides := read_independence(scalar, problems):
+            _check_distinct((typed for side in sides for typed in side), problems)
+            nodes = [[names.find(typed, "causal", "selection", "data") for typed in side] for side in sides]
+            found.append(Independence(one_line(scalar), *(tuple(filter(None, side)) for side in nodes)))
+    return tuple(found)

@@ -1,0 +1,102 @@
+"""The title page, the checklists' answers, the report's options, and the files that a spec names."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from pathlib import Path
+
+from cmreport.model.study import CHECKLIST_ITEMS, Author, DataSource, ReportOptions, Study
+from cmreport.spec.names import Names
+from cmreport.spec.shapes import Entry
+from cmreport.spec.source import Problems, Scalar, Source, listed, nearest, quoted
+
+
+def read_study(spec: Entry, source: Source, problems: Problems) -> Study:
+    return Study(
+        **spec.only("title", "date", "version", "description"),
+        authors=tuple(Author(**entry) for entry in spec.get("authors", ()) if "name" in entry),
+        checklists=_checklists(spec["checklists"], problems) if "checklists" in spec else {},
+        source=source.file,
+        digest=hashlib.sha256(source.text.encode()).hexdigest(),
+    )
+
+
+def _checklists(entry: Entry, problems: Problems) -> dict[str, dict[str, str]]:
+    checklists: dict[str, dict[str, str]] = {name: {} for name in entry.places}
+    for name, answers in entry.items():
+        items = CHECKLIST_ITEMS[name]
+        for item, answer in answers:
+            if item.text not in items:
+                number = re.match(r"\d*", item.text)
+                parts = [other for other in items if number and other.rstrip("abcde") == number[0]]
+                fix = f"Choose from {listed(parts)}." if parts else f"Its items run from 1a to {items[-1]}."
+                problems.add(item, f"`{name}` has no item {quoted(item.text)}.", fix)
+            elif answer:
+                checklists[name][item.text] = answer
+    return checklists
+
+
+def read_options(spec: Entry, folder: Path | None, problems: Problems) -> ReportOptions:
+    entry = spec.get("report", Entry(spec.place))
+    paths = {
+        key: _existing(entry[key], folder, problems, is_folder=key == "templates")
+        for key in entry.only("css", "logo", "templates")
+    }
+    return ReportOptions(
+        **entry.only("paper", "prefix", "blind", "threshold"),
+        sections=tuple(dict.fromkeys(entry.get("sections", ()))),
+        css=paths.get("css"),
+        logo=paths.get("logo"),
+        templates=paths.get("templates"),
+    )
+
+
+def read_data(spec: Entry, folder: Path | None, names: Names, problems: Problems) -> DataSource | None:
+    """The file need not exist yet: a design can be checked and compared without its data."""
+    entry = spec.get("data", {})
+    columns = {}
+    for typed, column in entry.get("columns", ()):
+        name = names.find(typed, "causal", "selection", fix="Name the variable, without a star.")
+        if name and column:
+            columns[name] = column
+    if "file" not in entry or not (path := _confined(entry["file"], folder, problems)):
+        return None
+    return DataSource(path, **entry.only("count", "sheet"), columns=columns, position=entry["file"].position)
+
+
+def _confined(typed: Scalar, folder: Path | None, problems: Problems) -> Path | None:
+    """The path, if it lies in the spec's folder once links are followed."""
+    fix = "Copy the file into the spec's folder, and name it from there."
+    text = typed.text.replace("\\", "/")
+    if re.match(r"[A-Za-z][\w+.-]+://|//", text):
+        problems.add(typed, f"{quoted(typed.text)} is an address on a network, and nothing is fetched.", fix)
+        return None
+    if folder is None:
+        cause = "This spec was given as text, so it has no folder to read files from."
+        problems.add(typed, cause, "Load it from a file, or pass `folder`.")
+        return None
+    try:
+        root, path = folder.resolve(), (folder / text).resolve()
+        if not path.is_relative_to(root) or (re.match("~/|[A-Za-z]:/", text) and not Path(text).is_absolute()):
+            problems.add(typed, f"{quoted(typed.text)} lies outside the spec's folder, or links outside it.", fix)
+        elif path.exists() and not path.is_file() and not path.is_dir():
+            problems.add(typed, f"{quoted(typed.text)} is not an ordinary file.", fix)
+        else:
+            return path
+    except (OSError, RuntimeError, ValueError):
+        problems.add(typed, f"The path {quoted(typed.text)} can't be followed.", fix)
+    return None
+
+
+def _existing(typed: Scalar, folder: Path | None, problems: Problems, is_folder: bool) -> Path | None:
+    if not (path := _confined(typed, folder, problems)) or not folder:
+        return None
+    if not (path.is_dir() if is_folder else path.is_file()):
+        near = nearest(path.name, sorted(other.name for other in path.parent.glob("*") if other != path))
+        inside = path != folder.resolve()
+        problems.add(typed, f"There is no {'folder' if is_folder else 'file'} {quoted(typed.text)}.", near * inside)
+    elif is_folder and (link := next((inner for inner in sorted(path.rglob("*")) if inner.is_symlink()), None)):
+        cause = f"{quoted(str(link.relative_to(path)))} in this folder is a link, and could lead outside it."
+        problems.add(typed, cause, "Replace it with a copy.")
+    return path

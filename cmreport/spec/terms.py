@@ -1,0 +1,136 @@
+"""The syntax of probabilities, `P(Y | do(X), Z=old)`, and of independences, `A _||_ B | C`."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from cmreport.spec.source import Problems, Scalar, quoted
+from cmreport.spec.yaml_tree import Sequence, Tree
+
+_INDEPENDENT = re.compile(r"_\|\|_|⫫|⊥⊥?|⟂")
+_OPENING = re.compile(r"\s*(?:P|p|Pr)\s*\(")
+_NAME = re.compile(r"\s*([^\s,|()=]+)")
+# A level is in double quotes, or runs to the next comma, bar or unmatched bracket.
+_LEVEL = re.compile(r"""\s*=\s*(?:"([^"]+)"|((?:[^,|()]|\([^()]*\))+))""")
+_DO = re.compile(r"\s*do\s*\(")
+_MARK = re.compile(r"\s*(\S?)")
+
+
+@dataclass(frozen=True)
+class Item:
+    """A node, and the level at which it is fixed, if any."""
+
+    name: Scalar
+    level: Scalar | None = None
+
+
+@dataclass(frozen=True)
+class WrittenTerm:
+    outcome: list[Item]
+    given: list[Item]
+    do: list[Item]
+
+
+class _SyntaxFaultError(Exception):
+    pass
+
+
+class _Cursor:
+    def __init__(self, scalar: Scalar) -> None:
+        self.scalar, self.at = scalar, 0
+
+    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if found := pattern.match(self.scalar.text, self.at):
+            self.at = found.end()
+        return found
+
+    def mark(self, *allowed: str) -> str:
+        """The next character, which must be one of these; "" is the end."""
+        start = self.at
+        found = self.take(_MARK)
+        if not found or found[1] not in allowed:
+            raise self.fault(start, " or ".join(f"`{mark}`" if mark else "the end" for mark in allowed))
+        return found[1]
+
+    def item(self) -> Item:
+        if not (name := self.take(_NAME)):
+            raise self.fault(self.at, "the name of a node")
+        level = self.take(_LEVEL)
+        return Item(
+            self.scalar.part(*name.span(1)), self.scalar.part(*level.span(level.lastindex or 0)) if level else None
+        )
+
+    def items(self, *ends: str) -> tuple[list[Item], str]:
+        found = [self.item()]
+        while (mark := self.mark(",", *ends)) == ",":
+            found.append(self.item())
+        return found, mark
+
+    def fault(self, start: int, wanted: str) -> _SyntaxFaultError:
+        rest = self.scalar.text[start:].lstrip()
+        found = f"found {quoted(rest[:20])}" if rest else "the text ends"
+        offset = len(self.scalar.text) - len(rest) if rest else max(len(self.scalar.text.rstrip()) - 1, 0)
+        return _SyntaxFaultError(self.scalar.part(offset), f"Expected {wanted}, but {found}.")
+
+
+def read_term(scalar: Scalar, problems: Problems) -> WrittenTerm | None:
+    cursor, term = _Cursor(scalar), WrittenTerm([], [], [])
+    try:
+        if not cursor.take(_OPENING):
+            raise cursor.fault(0, "`P(`")
+        outcome, mark = cursor.items("|", ")")
+        term.outcome.extend(outcome)
+        while mark != ")":
+            if cursor.take(_DO):
+                term.do.extend(cursor.items(")")[0])
+            else:
+                term.given.append(cursor.item())
+            mark = cursor.mark(",", ")")
+        cursor.mark("")
+    except _SyntaxFaultError as fault:
+        problems.add(fault.args[0], fault.args[1], "Write a probability like `P(Y | do(X), Z)`.")
+        return None
+    return term
+
+
+def read_levels(scalar: Scalar, problems: Problems) -> list[Item] | None:
+    """A list such as `Y=yes, Z=old`."""
+    try:
+        return _Cursor(scalar).items("")[0]
+    except _SyntaxFaultError as fault:
+        problems.add(fault.args[0], fault.args[1], "Write the levels like `Y=yes, Z=old`.")
+        return None
+
+
+def read_independence(scalar: Scalar, problems: Problems) -> list[list[Scalar]] | None:
+    """The names on the left, on the right and after the bar."""
+    signs = list(_INDEPENDENT.finditer(scalar.text))
+    if len(signs) == 1:
+        start, end = signs[0].span()
+        bar = scalar.text.find("|", end)
+        sides = [scalar.part(0, start), scalar.part(end, bar if bar > 0 else None)]
+        sides.append(scalar.part(bar + 1) if bar > 0 else scalar.part(0, 0))
+        names = [[side.part(*name.span()) for name in re.finditer(r"[^\s,{}()]+", side.text)] for side in sides]
+        if names[0] and names[1]:
+            return names
+    problems.add(scalar, f"{quoted(scalar.text)} is not an independence.", "Write it like `A _||_ B | C, D`.")
+    return None
+
+
+def rejoin_independences(sequence: Sequence, problems: Problems) -> list[Tree]:
+    """Inside square brackets YAML splits `A _||_ B | C, D` at its comma."""
+    pieces = [item for item in sequence.items if isinstance(item, Scalar)]
+    whole = [bool(_INDEPENDENT.search(piece.text)) for piece in pieces]
+    if not sequence.inline or len(pieces) < len(sequence.items) or not any(whole):
+        return sequence.items
+    starts = [i for i, is_whole in enumerate(whole) if is_whole]
+    if not all(whole[starts[0] : starts[-1]]):
+        cause = "Inside square brackets, it is not clear where one independence ends and the next begins."
+        problems.add(sequence, cause, "Put each on its own line, after a dash.")
+        return []
+    starts[0] = 0
+    return [
+        Scalar(pieces[a].source, pieces[a].line, pieces[a].column, ", ".join(piece.text for piece in pieces[a:b]))
+        for a, b in zip(starts, [*starts[1:], len(pieces)], strict=True)
+    ]
