@@ -27,9 +27,9 @@ def _introduction(context: Context) -> Text:
         return (Reference("node-table"), " lists the variables, each with its direct causes (its parents).")
     return (
         Reference("node-table"),
-        " lists the nodes. A causal node is a variable’s true value. A selection node is 1 for those selected and 0 for "
-        "the others. A data node, marked with a star, equals its variable for those selected and is missing for the "
-        "others.",
+        " lists the nodes. A causal node is a variable’s true value. A selection node is 1 for those selected and 0 "
+        "for the others. A data node, marked with a star, equals its variable for those selected and is missing for "
+        "the others.",
     )
 
 
