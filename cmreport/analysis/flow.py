@@ -145,7 +145,7 @@ class _Book:
             return
         for arm in (None, *self._columns(inside)):
             where = {self.allocation.name: arm} if self.allocation and arm is not None else {}
-            size = self.records.size(inside.selection, where) if where.keys() <= self.records.columns.keys() else None
+            size = self.records.size(inside.selection, where) if where.keys() <= self.records.levels.keys() else None
             self.ledger.state(inside._replace(arm=arm), None if size is None else Count(size))
 
     def safe_disclosure(self, threshold: int) -> Disclosure:

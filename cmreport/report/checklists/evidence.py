@@ -1,0 +1,119 @@
+"""What the report at hand shows towards an item. An item is answered only if the report holds all that it asks for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from cmreport.analysis.disclosure import Shown
+from cmreport.analysis.flow import Step
+from cmreport.model.design import POPULATION
+from cmreport.report.context import Context
+from cmreport.report.sections import flow, schedule
+
+# Evidence that helps with an item but never settles it: where it is, and what it shows.
+_PARTIAL = {
+    "questions": ("identification", "The quantities to be estimated"),
+    "outline": ("diagram", "The structure of the trial"),
+    "selection": ("diagram", "The steps of selection and what each depends on"),
+    "variables": ("nodes", "Each variable and its causes"),
+    "measurements": ("schedule", "When and on whom each variable is measured"),
+    "bias": ("identification", "Whether confounding and selection can be allowed for"),
+    "analysis": ("identification", "The formula for each question that has one"),
+    "confounders": ("identification", "What must be adjusted for, and why"),
+    "missingness": ("missingness", "The assumed mechanisms"),
+    "analysed": ("flow", "The numbers at each step"),
+    "results": ("estimates", "The estimates that the data allow"),
+    "limitations": ("assumptions", "The assumptions of the diagram"),
+}
+_TREATED = re.compile(r"\b(receiv\w+|treated|took|started)\b", re.IGNORECASE)
+_ANALYSED = re.compile(r"\banaly[sz](ed|is)\b", re.IGNORECASE)
+
+
+class Pointer(NamedTuple):
+    """`target` is the id of a section, table or figure, or empty for the title page."""
+
+    target: str
+    shows: str
+    complete: bool = False
+
+
+class Evidence:
+    def __init__(self, context: Context, ids: Collection[str]) -> None:
+        self.design, self.flow, self.ids = context.design, context.analysis.flow, ids
+        self.steps = {name: step for name, step in self.flow.steps.items() if name != POPULATION}
+        self.in_arms = {name: step for name, step in self.steps.items() if step.left.arms}
+
+    def find(self, name: str) -> Pointer | None:
+        """None if this report, with the sections that it has, shows nothing."""
+        pointer = Pointer(*_PARTIAL[name]) if name in _PARTIAL else getattr(self, "_" + name)()
+        return pointer if pointer and (not pointer.target or pointer.target in self.ids) else None
+
+    def _design(self) -> Pointer | None:
+        return None if self.design.plain else Pointer("diagram", "The design diagram", complete=True)
+
+    def _version(self) -> Pointer | None:
+        study = self.design.study
+        given = [text for text in (study.version and f"Version {study.version}", study.date) if text]
+        return Pointer("", f"{', '.join(given)}, on the first page", len(given) == 2) if given else None
+
+    def _schedule(self) -> Pointer:
+        treatment = any(variable.determined for variable in self.design.variables.values())
+        return Pointer(schedule.TABLE, "The schedule", complete=treatment)
+
+    def _chart(self) -> Pointer:
+        return Pointer(flow.CHART, "The flow chart", complete=True)
+
+    def _counts(self) -> Pointer | None:
+        counted = [_actual(step.n.total) for step in self.steps.values()]
+        if not any(counted):
+            return None
+        return Pointer("flow", f"The numbers at {'each step' if all(counted) else 'some steps'}", all(counted))
+
+    def _reasons(self) -> Pointer | None:
+        if not any(step.reasons for step in self.steps.values()):
+            return None
+        # Nobody is asked why the rest of an uncounted population is absent.
+        counted = self.flow.count(POPULATION) is not None
+        steps = [s for name, s in self.steps.items() if counted or self.design.selections[name].within != POPULATION]
+        complete = all(_explained(step, None) for step in steps)
+        return Pointer("flow", f"The reasons at {'each step' if complete else 'some steps'}", complete)
+
+    def _on_record(self) -> Pointer | None:
+        if not any(_actual(self.flow.count(home)) for home in self.design.recorded.values()):
+            return None
+        return Pointer(schedule.TABLE, "The numbers who have a variable on record")
+
+    def _arm_counts(self) -> Pointer | None:
+        if not self.flow.allocation:
+            return None
+        assigned = self.flow.steps[self.design.variables[self.flow.allocation].within]
+        if not all(map(_actual, assigned.n.arms)):
+            return None
+        # Only its label tells that a step holds those treated, or those analysed.
+        labels = [self.design.node(name).label for name, s in self.in_arms.items() if all(map(_actual, s.n.arms))]
+        found = [
+            word for word, kind in (("treated", _TREATED), ("analysed", _ANALYSED)) if any(map(kind.search, labels))
+        ]
+        shows = ("assigned", f"assigned and {''.join(found)}", "assigned, treated and analysed")[len(found)]
+        return Pointer("flow", f"The numbers {shows}", len(found) == 2)
+
+    def _arm_reasons(self) -> Pointer | None:
+        steps, arms = self.in_arms.values(), range(len(self.flow.arms))
+        if not any(_actual(count) for step in steps for count in step.left.arms):
+            return None
+        complete = all(_explained(step, arm) for step in steps for arm in arms)
+        return Pointer(
+            "flow", "The losses and their reasons" if complete else "Some of the losses or reasons", complete
+        )
+
+
+def _actual(count: Shown | None) -> bool:
+    return count is not None and count.kind != "planned"
+
+
+def _explained(step: Step, arm: int | None) -> bool:
+    """Whether nobody left, or each reason for leaving has its number."""
+    counted = bool(step.reasons) and all(_actual(reason.n.of(arm)) for reason in step.reasons)
+    return counted or step.left.of(arm) == Shown(0)

@@ -1,0 +1,128 @@
+"""A paragraph for the manuscript. It has no symbols or cross-references, so that it can be pasted as it is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from cmreport.analysis.identification.results import Answer
+from cmreport.model.design import Design
+from cmreport.report.context import Context
+from cmreport.report.document import Box, Paragraph, Section
+from cmreport.report.phrases import capitalised, counted, label, plain_listing, quantity, words
+from cmreport.report.sections.flow_words import n_text
+from cmreport.report.sections.identification import _METHODS
+from cmreport.report.sections.summary_study import _MECHANISMS, _causes, _some
+from cmreport.version import VERSION
+
+_MOST_TOLD = 6
+_OUTCOMES = {
+    "identified": ("is identified", "are identified"),
+    "not-identified": ("is not identified", "are not identified"),
+    "undecided": ("could not be shown to be identified or not",) * 2,
+}
+
+
+def section(context: Context) -> Section | None:
+    if not context.design.queries:
+        return None
+    sentences = [*_model(context), *_selections(context), *_missingness(context), *_answers(context)]
+    sentences.append(f"The derivations were made with cmreport {VERSION}.")
+    lead = Paragraph("This paragraph can be used in the methods section of a manuscript.")
+    return Section("methods", "Methods paragraph", (lead, Box((Paragraph(" ".join(sentences)),))))
+
+
+def _model(context: Context) -> Iterator[str]:
+    design = context.design
+    size = counted(len(design.variables), "variable")
+    if design.plain:
+        yield f"We set out our causal assumptions in a directed acyclic graph of {size} {context.cite('pearl1995')}."
+    else:
+        yield (
+            f"We set out our assumptions in a causal model with design {context.cite('karvanen2015')}: a directed "
+            f"acyclic graph that holds {size} and the steps by which people are selected and measured."
+        )
+    if hidden := [name for name in design.variables if name not in design.recorded]:
+        yield f"The study has no record of {_some(design, hidden)}."
+    if design.confounded:
+        yield f"The graph allows for {counted(len(design.confounded), 'unmeasured common cause')}."
+
+
+def _selections(context: Context) -> Iterator[str]:
+    design, flow = context.design, context.analysis.flow
+    if len(design.selections) > _MOST_TOLD:
+        yield f"The design has {counted(len(design.selections), 'selection')}."
+        return
+    clauses = []
+    for name, selection in design.selections.items():
+        causes = _causes(design, name, selection.within) + ["other people’s data"] * bool(selection.others)
+        if selection.determined:
+            how = f"is decided by {plain_listing(causes)}" if causes else "is at random"
+        else:
+            how = f"may depend on {plain_listing(causes)}" if causes else "is assumed to be a matter of chance"
+        count = flow.count(name)
+        clauses.append(f"“{label(design, name)}”{f' ({n_text(count)})' if count else ''} {how}")
+    if clauses:
+        yield f"Inclusion in {'; in '.join(clauses)}."
+
+
+def _missingness(context: Context) -> Iterator[str]:
+    design = context.design
+    groups: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    found = context.analysis.missingness
+    detailed = len({(entry.mechanism, entry.given) for entry in found}) <= _MOST_TOLD
+    for entry in found:
+        given = entry.given if detailed and entry.mechanism == "MAR" else ()
+        groups.setdefault((entry.mechanism, given), []).append(entry.variable)
+    clauses = [
+        f"{_MECHANISMS[mechanism]} for {_some(design, variables)}"
+        + (f", given {_some(design, given)}" if given else "")
+        for (mechanism, given), variables in groups.items()
+    ]
+    if clauses:
+        yield (
+            f"Under these assumptions, and relative to the whole population, values are missing {'; '.join(clauses)} "
+            f"{context.cite('rubin1976')}."
+        )
+
+
+def _answers(context: Context) -> Iterator[str]:
+    design, answers = context.design, context.analysis.answers
+    source = "from complete data" if design.plain else "from the data that the design records"
+    if len(answers) > _MOST_TOLD:
+        verdicts = [answer.verdict for answer in answers]
+        tally = [
+            f"{verdicts.count(verdict)} {forms[verdicts.count(verdict) > 1]}"
+            for verdict, forms in _OUTCOMES.items()
+            if verdict in verdicts
+        ]
+        yield f"We asked whether {len(answers)} quantities can be estimated {source}: {plain_listing(tally)}."
+        return
+    asked = "the quantity" if len(answers) == 1 else "each quantity"
+    yield f"We checked whether {asked} of interest can be estimated {source}."
+    cited: list[str] = []
+    for answer in answers:
+        outcome = _OUTCOMES[answer.verdict][0]
+        subject = capitalised(quantity(design, answer.query))
+        yield f"{subject}{',' * (',' in subject)} {outcome}{_means(context, answer, cited)}."
+
+
+def _means(context: Context, answer: Answer, cited: list[str]) -> str:
+    """`cited` holds the methods whose sources the paragraph has already named."""
+    methods = [method for method in (answer.derivation.methods if answer.derivation else ()) if method in _METHODS]
+    names = []
+    for method in methods:
+        if method == "no confounding" or (method == "back-door" and "front-door" in methods):
+            continue
+        name, works = _METHODS[method]
+        name += _adjusted(context.design, answer) if method == "back-door" else ""
+        names.append(f"{name} {context.cite(*works)}" if works and method not in cited else name)
+        cited.append(method)
+    return f" through {plain_listing(names)}" if names else ""
+
+
+def _adjusted(design: Design, answer: Answer) -> str:
+    """Named only where there is no choice, since the formula may use any of several sets."""
+    sets = answer.causal.adjustment_sets or ()
+    if len(sets) != 1 or not 0 < len(sets[0]) <= _MOST_TOLD:
+        return ""
+    return f" for {plain_listing(words(design, name) for name in sets[0])}"
