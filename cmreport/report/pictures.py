@@ -37,13 +37,19 @@ class GraphEdge:
 
 @dataclass(frozen=True)
 class GraphPicture:
-    """Without `rows`, a plain graph. A legend entry pairs a shape, an edge kind or a mark with its meaning."""
+    """Without `rows`, a plain graph. A legend entry pairs a shape, an edge kind or a mark with its meaning.
+
+    `stairs_note` is shown only if the graph is so dense that it is drawn as a flight of stairs.
+    """
 
     nodes: tuple[GraphNode, ...]
     edges: tuple[GraphEdge, ...]
     rows: tuple[str, ...] = ()
     axis: str = ""
     legend: tuple[tuple[str, str], ...] = ()
+    stairs_note: str = (
+        "Each bend is one arrow, down from its cause and across to its effect. Lines that cross do not join."
+    )
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""An SVG being written. Colours are attributes, so that it is right on its own, and classes, so that a page can restyle it."""
+"""An SVG being written. Each colour is an attribute, to be right on its own, and a class, for a page to restyle."""
 
 from __future__ import annotations
 

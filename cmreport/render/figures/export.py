@@ -69,7 +69,8 @@ def _svg(drawing: Drawing) -> bytes:
 def _pdf(drawing: Drawing) -> bytes:
     from cmreport.render.pdf import write_pdf
 
-    css = f"@page{{size:{number(drawing.width)}pt {number(drawing.height)}pt;margin:0}}body{{margin:0}}svg{{display:block}}"
+    size = f"{number(drawing.width)}pt {number(drawing.height)}pt"
+    css = f"@page{{size:{size};margin:0}}body{{margin:0}}svg{{display:block}}"
     return write_pdf(f'<!doctype html><meta charset="utf-8"><style>{css}</style>{drawing.svg}')
 
 

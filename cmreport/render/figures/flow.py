@@ -118,7 +118,7 @@ def _panel(box: FlowBox, left: float, width: float, aside: bool) -> Panel:
 
 
 def _across(box: FlowBox, depth: int, left: float, right: float) -> Step:
-    """Lay out, between `left` and `right`, a run of boxes down to where it splits or ends. They share one stem and width."""
+    """Lay out a run of boxes, down to where it splits or ends. They share one stem and one width."""
     run = [box]
     while len(run[-1].following) == 1:
         run.append(run[-1].following[0])
@@ -141,7 +141,7 @@ def _across(box: FlowBox, depth: int, left: float, right: float) -> Step:
     start = min(max(left, stem - width / 2), right - width)
     aside_left = max(stem + SIDE_ARROW, min(start + width + SIDE_ARROW, right - aside_width))
     for offset, member in reversed(list(enumerate(run))):
-        aside = member.aside and _panel(member.aside, aside_left, min(aside_width, right - aside_left), aside=True)
+        aside = _panel(member.aside, aside_left, min(aside_width, right - aside_left), True) if member.aside else None
         panel = _panel(member, start, width, aside=False)
         following = [Step(member.stage, depth + offset, stem, panel, aside, following)]
     return following[0]

@@ -81,7 +81,7 @@ class Glyphs:
 def set_symbol(latex: str) -> Glyphs:
     """Words are set smaller than single letters, but never so that a subscript falls below the smallest size."""
     runs = latex_runs(latex)
-    size = 9.0 if any(len(run.text) > 3 for run in runs[:1]) else 10.0
+    size = 9.0 if runs and runs[0].text[1:2].isalnum() else 10.0
     size = max([size, *(SMALLEST / run.scale + 0.01 for run in runs)])
     placed = tuple((complex(r.x, -r.rise) * size, r.text, Style(r.scale * size, r.italic, r.bold)) for r in runs)
     return Glyphs(placed, Box(0, -8.0, runs_width(runs) * size, 3.0))

@@ -9,8 +9,9 @@ from cmreport.render.figures.graph.grid import Cell, Grid
 from cmreport.render.figures.graph.levels import Levels
 from cmreport.render.figures.graph.sketch import Sketch
 
+EFFORT = 15_000
 OWN_LANE = 0.45
-HOT, COLD = 0.9, 0.08
+HOT, COLD = 1.4, 0.1
 
 Move = dict[int, Cell]
 
@@ -18,8 +19,10 @@ Move = dict[int, Cell]
 def arrange(levels: Levels, grid: Grid, tall: bool) -> None:
     """The effort is a number of moves, never a time, so the result is the same on every machine."""
     count = len(grid.cells)
-    sweeps = min(2 + count * 3, 30) if count <= 40 else max(1, 40_000 // count**2)
-    _Annealer(levels, grid, tall).run(sweeps, HOT if count <= 40 else 2 * COLD)
+    # Bitmaps grow with the graph, and each move with them.
+    sweeps = min(4 * count, int(EFFORT / (count + len(levels.links)) / (1 + (count / 80) ** 2)))
+    if sweeps:
+        _Annealer(levels, grid, tall).run(sweeps, HOT if sweeps > 15 else 2 * COLD)
 
 
 class _Annealer:
@@ -41,7 +44,7 @@ class _Annealer:
         for sweep in range(sweeps + 1):
             heat = start * (COLD / start) ** (sweep / sweeps) if sweep < sweeps else 0.0
             for v in self.levels.order:
-                self._choose([v], self._steps(v, 5 if heat else 12), heat)
+                self._choose([v], self._steps(v, 4 if heat > 2 * COLD else 7), heat)
                 if move := self._push(v) if self.random() < 0.6 else self._swap(v):
                     self._choose(list(move), [move], heat)
 
@@ -56,12 +59,18 @@ class _Annealer:
 
     def _pick(self, options: range, near: int, reach: int) -> int:
         first, stop = max(options.start, near - reach), min(options.stop, near + reach + 1)
-        return first + int(self.random() * (stop - first)) if first < stop else options[0]
+        return first + int(self.random() * (stop - first)) if first < stop else options[0 if near < first else -1]
 
     def _steps(self, v: int, count: int) -> list[Move]:
         slot, lane = self.grid.cells[v]
         slots, lanes = self._window(v), self.grid.lanes[self.levels.bands[v]]
-        tried = [(self._pick(slots, slot, 1 + k), self._pick(lanes, lane, 1 + k)) for k in range(count)]
+        tried = [
+            (self._pick(slots, slot, k * k), self._pick(lanes, lane, k * k)) for k in (1, 1, 2, 3, 1, 2, 4)[:count]
+        ]
+        for _ in range(count // 3 if self.touching[v] else 0):
+            link = self.levels.links[self.touching[v][int(self.random() * len(self.touching[v]))]]
+            near_slot, near_lane = self.grid.cells[link.tail + link.head - v]
+            tried.append((self._pick(slots, near_slot, 2), self._pick(lanes, near_lane, 1)))
         return [{v: cell} for cell in dict.fromkeys(tried) if cell != (slot, lane)]
 
     def _push(self, v: int) -> Move:

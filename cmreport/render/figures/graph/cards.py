@@ -3,44 +3,62 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from cmreport.render.figures.lettering import Glyphs, Style, set_symbol
-from cmreport.report.pictures import GraphNode
+from cmreport.report.pictures import GraphEdge, GraphNode
 
 LABEL = Style(7.5)
 GLYPH_WIDTH = 10.5
 PADDING = 4.5
 HEAD_HEIGHT = 17.0
 MOST_LINES = 4
+PILE_OFFSET = 2.0
+# Arrows mostly arrive on two of the four sides.
+_RIM_A_HEAD = 9.0
 
 
 @dataclass(frozen=True)
 class Card:
+    """A `pile` stands for all other individuals."""
+
     node: GraphNode
     symbol: Glyphs
     lines: tuple[str, ...]
+    pile: bool
     width: float
-
-    @property
-    def height(self) -> float:
-        return HEAD_HEIGHT + (len(self.lines) * LABEL.leading + 1 if self.lines else 0)
+    height: float
 
 
-def make_cards(nodes: Sequence[GraphNode], text_width: float | None) -> list[Card]:
-    """Cards whose labels wrap at `text_width`, or without labels. Those of like width are made equally wide."""
+def text_height(lines: Sequence[str]) -> float:
+    return HEAD_HEIGHT + (len(lines) * LABEL.leading + 1 if lines else 0)
+
+
+def make_cards(nodes: Sequence[GraphNode], text_width: float | None, edges: Sequence[GraphEdge] = ()) -> list[Card]:
+    """Cards with labels that wrap at `text_width`, or without labels, each with room for the arrowheads of `edges`."""
+    heads = Counter(end for edge in edges for end in (edge.head, edge.tail)[: 1 + (edge.kind == "confounding")])
+    piles = {edge.tail for edge in edges if edge.kind == "others"}
     cards = []
     for node in nodes:
         symbol = set_symbol(node.symbol)
-        head = GLYPH_WIDTH + symbol.box.width
-        lines = _label_lines(node, max(text_width, head)) if text_width else ()
-        cards.append(Card(node, symbol, lines, max([head, *map(LABEL.width, lines)]) + 2 * PADDING))
+        first = GLYPH_WIDTH + symbol.box.width
+        lines = _label_lines(node, max(text_width, first)) if text_width else ()
+        extra = PILE_OFFSET * (node.key in piles)
+        width, height = max([first, *map(LABEL.width, lines)]) + 2 * PADDING + extra, text_height(lines) + extra
+        lacking = min(max(0.0, heads[node.key] * _RIM_A_HEAD - width - height), 40.0)
+        cards.append(Card(node, symbol, lines, node.key in piles, width + lacking / 2, height + lacking / 2))
+    return _evened(cards)
+
+
+def _evened(cards: list[Card]) -> list[Card]:
+    """Cards of like width are made equally wide."""
     evened: dict[tuple[bool, float], float] = {}
     for labelled in (False, True):
         widest = float("inf")
         for width in sorted({card.width for card in cards if bool(card.lines) == labelled}, reverse=True):
-            widest = widest if width > widest - (30 if labelled else 8) else width
+            widest = widest if widest - width < (30 if labelled else 8) else width
             evened[labelled, width] = widest
     return [replace(card, width=evened[bool(card.lines), card.width]) for card in cards]
 

@@ -25,7 +25,7 @@ def pixels(points: Iterable[complex]) -> set[int]:
     return {int(point.real / PIXEL) * _COLUMN + int(point.imag / PIXEL) for point in points}
 
 
-def _thickened(path: set[int]) -> set[int]:
+def thickened(path: set[int]) -> set[int]:
     return path.union([pixel + step for step in (1, -1, _COLUMN, -_COLUMN) for pixel in path])
 
 
@@ -42,23 +42,14 @@ class Field:
         self.ink: Counter[int] = Counter()
         self.turns: Counter[Corner] = Counter()
 
-    def free(self, points: Sequence[complex], tail: int, head: int) -> set[int] | None:
-        """The pixels of a path, or None if it leaves the strip or meets a card other than its own two."""
-        found = pixels(points)
-        if min(found) // _COLUMN < self.left // PIXEL or max(found) // _COLUMN > self.right // PIXEL:
-            return None
-        return found if set(map(self.owner.get, found)) <= {tail, head, None} else None
+    def free(self, path: set[int], tail: int, head: int) -> bool:
+        """Whether a path stays in the strip and meets no card but its own two."""
+        inside = self.left // PIXEL <= min(path) // _COLUMN and max(path) // _COLUMN <= self.right // PIXEL
+        return inside and set(map(self.owner.get, path)) <= {tail, head, None}
 
-    def shared(self, path: set[int], beyond: int = 0) -> int:
-        """How many of these pixels lie on or next to more than `beyond` edges."""
-        touched = self.ink.keys() & path
-        return sum(self.ink[pixel] > beyond for pixel in touched)
-
-    def draw(self, points: Sequence[complex]) -> None:
-        self.ink.update(_thickened(pixels(points)))
-
-    def erase(self, points: Sequence[complex]) -> None:
-        self.ink.subtract(_thickened(pixels(points)))
+    def shared(self, path: set[int]) -> float:
+        """How many of these pixels lie on or next to an edge. A trunk counts for little more than one edge."""
+        return sum([1 if count == 1 else 1.5 for count in map(self.ink.get, path) if count])
 
     def _obstacle(self, start: complex, end: complex, ignored: tuple[int, int]) -> int | None:
         """The first card on a straight line."""
@@ -74,6 +65,8 @@ class Field:
     def _corners(self, v: int) -> Iterator[tuple[Corner, complex]]:
         for k in range(4):
             point = self.boxes[v].grown(TURNS[self.turns[v, k] % len(TURNS)]).corners[k]
+            if not self.owner.keys().isdisjoint(pixels([point])):
+                point = self.boxes[v].grown(TURNS[0]).corners[k]
             yield (v, k), complex(min(max(point.real, self.left + 1), self.right - 1), point.imag)
 
     def detour(self, tail: int, head: int) -> list[complex]:

@@ -10,9 +10,9 @@ from statistics import median
 from cmreport.render.figures.graph.cards import Card
 from cmreport.render.figures.graph.levels import Levels
 
-# The least room between two cards, beside and above one another: enough for an arrow, or for three edges to pass.
+# The least room between two cards, beside and above one another: enough for an arrow, or for edges to pass.
 GAP_ACROSS = 22.0
-GAP_DOWN = 20.0
+GAP_DOWN = 16.0
 
 Cell = tuple[int, int]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, product
 from math import sqrt
 
 from cmreport.render.figures.geometry import Box
@@ -13,6 +13,7 @@ from cmreport.render.figures.graph.cards import PADDING, Card, make_cards, says_
 from cmreport.render.figures.graph.grid import GAP_ACROSS, GAP_DOWN, Grid, band_heights, build_grid
 from cmreport.render.figures.graph.levels import Levels, find_levels
 from cmreport.render.figures.graph.routes import Route, route_edges
+from cmreport.render.figures.graph.stairs import is_tangled, stairs
 from cmreport.render.figures.lettering import Style
 from cmreport.render.figures.page import Page
 from cmreport.report.pictures import GraphPicture
@@ -45,6 +46,7 @@ class Layout:
     width: float
     height: float
     page: Page
+    note: str = ""
 
     def widened(self, width: float) -> Layout:
         """The same graph in the middle of a wider figure."""
@@ -68,6 +70,8 @@ class _Plan:
 def lay_out(picture: GraphPicture, pages: Sequence[Page]) -> Layout:
     """On the first of `pages` that has room. A graph too large for all of them takes the room that it needs."""
     levels = find_levels(picture)
+    if is_tangled(picture) and (layout := _as_stairs(picture, levels, pages)):
+        return layout
     stages = [picture.rows[row] for row in sorted({node.row for node in picture.nodes})] if picture.rows else []
     plan = next(plan for plan in _plans(picture, levels, stages, pages) if _fits(plan, levels))
     arrange(levels, plan.grid, tall=2 * sum(bool(card.lines) for card in plan.cards) > len(plan.cards))
@@ -91,6 +95,16 @@ def lay_out(picture: GraphPicture, pages: Sequence[Page]) -> Layout:
         bottom - top,
         plan.page,
     )
+
+
+def _as_stairs(picture: GraphPicture, levels: Levels, pages: Sequence[Page]) -> Layout | None:
+    for text_width, page in product((110, None), pages):
+        cards = make_cards(picture.nodes, text_width)
+        if flight := stairs(levels, cards, page.width, page.height - _FOOT):
+            boxes, routes = flight
+            last = boxes[levels.order[-1]]
+            return Layout(cards, boxes, routes, (), 0.0, last.right + 1, last.bottom + 2, page, picture.stairs_note)
+    return None
 
 
 def _outline(routes: Sequence[Route]) -> Iterator[complex]:
@@ -123,8 +137,12 @@ def _plans(picture: GraphPicture, levels: Levels, stages: Sequence[str], pages: 
             widest = max(levels.bands.count(band) for band in levels.bands)
             wanted = max(levels.depth + bool(stages), min(widest, 4))
             for columns in range(min(wanted, int(room / 76)), min(wanted, 3) - 1, -1):
-                yield plan(page, indent, make_cards(picture.nodes, min(room / columns - GAP_ACROSS - 2 * PADDING, 66)))
-    bare = make_cards(picture.nodes, None)
+                yield plan(
+                    page,
+                    indent,
+                    make_cards(picture.nodes, min(room / columns - GAP_ACROSS - 2 * PADDING, 66), picture.edges),
+                )
+    bare = make_cards(picture.nodes, None, picture.edges)
     for page in pages:
         yield plan(page, _indent(stages, page), bare)
     width, height = pages[0].width, pages[0].height
@@ -138,7 +156,7 @@ def _fits(plan: _Plan, levels: Levels) -> bool:
     grid, heights = plan.grid, band_heights(levels, plan.cards)
     height = sum(len(lanes) * (high + GAP_DOWN) for lanes, high in zip(grid.lanes, heights, strict=True))
     labelled = any(card.lines for card in plan.cards)
-    step = grid.pitch * 0.24 if labelled or not plan.page.landscape and plan.page.may_turn else 3.0
+    step = grid.pitch * 0.24 if labelled or (not plan.page.landscape and plan.page.may_turn) else 3.0
     return (
         height <= plan.page.height - _FOOT and max(grid.widths) <= plan.room and (grid.pins != {} or grid.unit >= step)
     )
@@ -152,7 +170,7 @@ def _boxes(plan: _Plan, levels: Levels, stages: Sequence[str]) -> tuple[list[Box
         heights[lane] = max(heights.get(lane, 0.0), card.height)
     busy = sqrt(max(1.0, len(levels.links) / len(cards) / 1.2))
     spare = (plan.page.height - _FOOT - sum(heights.values())) / len(heights)
-    gap = max(GAP_DOWN, min(spare, (GAP_DOWN + 2) * busy))
+    gap = max(GAP_DOWN, min(spare, 21 * busy))
     slots = [slot for slot, _ in grid.cells]
     widest = (plan.room - max(grid.widths)) / max(max(slots) - min(slots), 1)
     unit = max(grid.unit, min(widest, grid.pitch / 2 * max(busy, 1.3 if stages else 1.15)))

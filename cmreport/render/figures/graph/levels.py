@@ -18,6 +18,7 @@ class Link(NamedTuple):
     step: int
     directed: bool
     measures: bool
+    style: str
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ def find_levels(picture: GraphPicture) -> Levels:
         # An arrow may point straight down to a later stage, and so may one that only selects or measures.
         may_drop = bands[tail] < bands[head] or (bands[tail] == bands[head] and edge.kind != "causal")
         measures = nodes[head].under == edge.tail
-        links.append(Link(tail, head, 0 if may_drop else 1, edge.kind != "confounding", measures))
+        links.append(
+            Link(tail, head, 0 if may_drop else 1, edge.kind != "confounding", measures, edge.kind + edge.mark)
+        )
     parents: list[list[Link]] = [[] for _ in nodes]
     children: list[list[Link]] = [[] for _ in nodes]
     # A comparison of two designs shows arrows of both, which together may form a cycle; the current ones set the order.

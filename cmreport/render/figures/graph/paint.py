@@ -8,7 +8,7 @@ from functools import partial
 
 from cmreport.render.figures.canvas import Canvas, Colour, Drawing, Pen
 from cmreport.render.figures.geometry import Box
-from cmreport.render.figures.graph.cards import GLYPH_WIDTH, HEAD_HEIGHT, LABEL, Card
+from cmreport.render.figures.graph.cards import GLYPH_WIDTH, HEAD_HEIGHT, LABEL, PILE_OFFSET, Card, text_height
 from cmreport.render.figures.graph.layout import STAGE, STAGE_INDENT, Layout, lay_out
 from cmreport.render.figures.graph.routes import ARROW_LENGTH, Route
 from cmreport.render.figures.legend import Entry, legend_width, paint_legend
@@ -17,7 +17,7 @@ from cmreport.render.figures.page import Page
 from cmreport.report.pictures import GraphPicture
 
 EDGE_PENS = {
-    "causal": Pen("ink", 0.9),
+    "causal": Pen("ink", 0.85),
     "design": Pen("muted", 0.55),
     "confounding": Pen("ink", 0.8, "3.5 2.2"),
     "others": Pen("muted", 0.8, "1 1.6"),
@@ -28,7 +28,7 @@ MARK_PENS = {
     "added": Pen("added", 1.7),
     "removed": Pen("removed", 1.2, "1.2 2"),
 }
-_AXIS = Style(8, italic=True)
+_NOTE = Style(8, italic=True)
 
 
 def draw_graph(picture: GraphPicture, pages: Sequence[Page]) -> Drawing:
@@ -51,15 +51,16 @@ def draw_graph(picture: GraphPicture, pages: Sequence[Page]) -> Drawing:
     for edge, route in edges:
         with canvas.group(f'class="edge {edge.kind}" data-edge="{edge.tail}-{edge.head}"'):
             _paint_route(canvas, route, edge_pen(edge.kind, edge.mark))
-    many = {edge.tail for edge in picture.edges if edge.kind == "others"}
     for card, box in zip(layout.cards, layout.boxes, strict=True):
         node = card.node
         with canvas.group(f'class="node" data-node="{node.key}"', node.description or node.label or node.name):
-            _paint_card(canvas, card, box, node.key in many)
+            _paint_card(canvas, card, box)
     y = _paint_axis(canvas, picture.axis, layout) if picture.axis else layout.height + 1
     if entries:
         y = paint_legend(canvas, entries, y + 5, width)
-    return canvas.finish(width, y, layout.page.landscape)
+    note = _NOTE.balance(layout.note, width)
+    canvas.lines(complex(width / 2, y), note, _NOTE, "muted", 0.5)
+    return canvas.finish(width, y + len(note) * _NOTE.leading, layout.page.landscape)
 
 
 def edge_pen(kind: str, mark: str) -> Pen:
@@ -85,15 +86,14 @@ def _paint_frame(canvas: Canvas, box: Box, mark: str) -> None:
     canvas.rectangle(box, "tint" if mark == "highlighted" else "paper", pen, 3, "card")
 
 
-def _paint_card(canvas: Canvas, card: Card, box: Box, many: bool) -> None:
+def _paint_card(canvas: Canvas, card: Card, box: Box) -> None:
     node = card.node
-    if many:
-        # Other individuals are a pile of cards.
-        _paint_frame(canvas, Box(box.left + 2, box.top, box.right, box.bottom - 2), node.mark)
-        box = Box(box.left, box.top + 2, box.right - 2, box.bottom)
+    if card.pile:
+        _paint_frame(canvas, box._replace(left=box.left + PILE_OFFSET, bottom=box.bottom - PILE_OFFSET), node.mark)
+        box = box._replace(top=box.top + PILE_OFFSET, right=box.right - PILE_OFFSET)
     _paint_frame(canvas, box, node.mark)
     colour: Colour = "rule" if node.mark == "faded" else "ink"
-    top = box.centre.imag - card.height / 2
+    top = box.centre.imag - text_height(card.lines) / 2
     left = box.centre.real - (GLYPH_WIDTH + card.symbol.box.width) / 2
     _paint_glyph(canvas, complex(left + 3.6, top + HEAD_HEIGHT / 2), node.shape, colour)
     canvas.symbol(complex(left + GLYPH_WIDTH, top + HEAD_HEIGHT / 2 + 3.2), card.symbol, colour)
@@ -113,8 +113,8 @@ def _paint_glyph(canvas: Canvas, centre: complex, shape: str, colour: Colour = "
 def _paint_axis(canvas: Canvas, text: str, layout: Layout) -> float:
     y = layout.height + 9
     left = layout.indent + 11
-    canvas.text(complex(left, y + 2.4), text, _AXIS, "muted")
-    start = left + _AXIS.width(text) + 5
+    canvas.text(complex(left, y + 2.4), text, _NOTE, "muted")
+    start = left + _NOTE.width(text) + 5
     canvas.arrow(complex(start, y), complex(max(layout.width - 11, start + 8), y), Pen("rule", 0.5))
     return y + 5
 

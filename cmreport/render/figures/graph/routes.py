@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf
 
 from cmreport.render.figures.geometry import Box, Piece, rounded, sample, towards
-from cmreport.render.figures.graph.field import PIXEL, Field, pixels
+from cmreport.render.figures.graph.field import PIXEL, Field, pixels, thickened
 from cmreport.render.figures.graph.levels import Link
+from cmreport.render.figures.graph.shapes import Shape, detours, families
 
 ARROW_LENGTH = 5.6
 TIP_GAP = 1.2
+TIP_ROOM = 7.0
 # Prices, in crossings.
 SHARED_PIXEL = 0.25
-CROWDED_TIP = 6.0
-LEFTWARD = 8.0
-TIP_ROOM = 7.5
-
-# A price, the corners of a path from inside one card to inside another, and the radius that rounds them.
-Plan = tuple[float, Sequence[complex], float]
+CROWDED_TIP = 9.0
+LEFTWARD = 30.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,14 @@ class Route:
     def points(self, spacing: float) -> list[complex]:
         return sample([*self.pieces, *((tip - way * ARROW_LENGTH, tip) for tip, way in self.tips)], spacing)
 
+    @cached_property
+    def pixels(self) -> set[int]:
+        return pixels(self.points(PIXEL))
+
+    @cached_property
+    def ink(self) -> set[int]:
+        return thickened(self.pixels)
+
     def moved(self, by: complex) -> Route:
         pieces = [tuple(point + by for point in piece) for piece in self.pieces]
         return Route(pieces, [(tip + by, way) for tip, way in self.tips])
@@ -39,7 +46,7 @@ class Route:
 
 def route_edges(boxes: Sequence[Box], links: Sequence[Link], left: float, right: float) -> list[Route]:
     """Short edges choose first, since long ones have more ways round. No route leaves the strip from left to right."""
-    router = _Router(boxes, Field(boxes, left, right), thorough=len(links) <= 150)
+    router = _Router(boxes, Field(boxes, left, right), patience=3 if len(links) <= 150 else 1)
 
     def urgency(e: int) -> tuple[bool, float]:
         link = links[e]
@@ -48,7 +55,7 @@ def route_edges(boxes: Sequence[Box], links: Sequence[Link], left: float, right:
 
     order = sorted(range(len(links)), key=urgency)
     routes = {e: router.route(links[e]) for e in order}
-    if router.thorough:
+    if router.patience > 1:
         for e in order:
             if router.lift(links[e], routes[e]):
                 routes[e] = router.route(links[e])
@@ -56,58 +63,85 @@ def route_edges(boxes: Sequence[Box], links: Sequence[Link], left: float, right:
 
 
 class _Router:
-    def __init__(self, boxes: Sequence[Box], field: Field, thorough: bool) -> None:
-        self.boxes, self.field, self.thorough = boxes, field, thorough
+    """Like arrows that leave a card at one point, level or upright, share a trunk and fork from it.
+
+    `patience` is how many members of a family of shapes to compare, among those that pass the cards.
+    """
+
+    def __init__(self, boxes: Sequence[Box], field: Field, patience: int) -> None:
+        self.boxes, self.field, self.patience = boxes, field, patience
         self.ends: list[list[tuple[complex, bool]]] = [[] for _ in boxes]
+        self.trunks: dict[tuple[complex, str] | None, list[Route]] = {}
+        self.prices: dict[Link, float] = {}
 
     def route(self, link: Link) -> Route:
-        price, chosen = self._cheapest(link, self._plans(link), inf)
-        if chosen is None or (self.thorough and price > 6):
+        tail, head = self.boxes[link.tail], self.boxes[link.head]
+        price, chosen = inf, None
+        for family in families(link, tail, head):
+            price, chosen = self._cheapest(link, family, price, chosen)
+            if price < 0.5 or (self.patience == 1 and price < LEFTWARD):
+                break
+        if chosen is None or price > (CROWDED_TIP if self.patience > 1 else inf):
             corners = self.field.detour(link.tail, link.head)
-            detour = self._cheapest(link, self._detours(link, corners), price)[1]
-            chosen = detour or chosen or self._build(link, corners, 2.0)
+            price, chosen = self._cheapest(link, detours(corners, head), price, chosen)
+            chosen = chosen or self._build(link, corners, 2.0)
         assert chosen, "A detour turns far enough from its cards to leave room for arrowheads"
-        self.field.draw(chosen.points(PIXEL))
-        for v, end in self._ends(link, chosen):
-            self.ends[v].append(end)
+        self.prices[link] = price
+        self._enter(link, chosen)
         return chosen
 
-    def _cheapest(self, link: Link, plans: Iterable[Plan], best: float) -> tuple[float, Route | None]:
-        chosen = None
-        for price, corners, radius in plans:
-            if price >= best or (chosen and not self.thorough and best < CROWDED_TIP * 8):
+    def lift(self, link: Link, route: Route) -> bool:
+        """Take a route out again if later ones have made it much dearer."""
+        self.field.ink.subtract(route.ink)
+        for v, end in _ends(link, route):
+            self.ends[v].remove(end)
+        if trunk := _trunk(link, route):
+            self.trunks[trunk].remove(route)
+        if self._crowding(link, route) + self._crossing(link, route) > self.prices[link] + 1.2:
+            return True
+        self._enter(link, route)
+        return False
+
+    def _enter(self, link: Link, route: Route) -> None:
+        self.field.ink.update(route.ink)
+        for v, end in _ends(link, route):
+            self.ends[v].append(end)
+        if trunk := _trunk(link, route):
+            self.trunks.setdefault(trunk, []).append(route)
+
+    def _cheapest(
+        self, link: Link, shapes: Iterable[Shape], best: float, chosen: Route | None
+    ) -> tuple[float, Route | None]:
+        effort = 0.0
+        for price, corners, radius in shapes:
+            if price >= best or effort >= self.patience:
                 break
-            if route := self._build(link, corners, radius):
-                price += self._crowding(link, route)
-                if price < best and (path := self.field.free(route.points(PIXEL), link.tail, link.head)):
-                    price += SHARED_PIXEL * self.field.shared(path)
-                    if price < best:
-                        best, chosen = price, route
+            route = self._build(link, corners, radius)
+            if route is None or (price := price + (crowding := self._crowding(link, route))) >= best:
+                continue
+            if not self.field.free(route.pixels, link.tail, link.head):
+                effort += 0.25
+                continue
+            effort += 0.25 if crowding > 1 else 1
+            if (price := price + self._crossing(link, route)) < best:
+                best, chosen = price, route
         return best, chosen
 
-    def lift(self, link: Link, route: Route) -> bool:
-        """Take a route out again if later ones came close to it."""
-        if self.field.shared(pixels(route.points(PIXEL)), beyond=1) < 6:
-            return False
-        self.field.erase(route.points(PIXEL))
-        for v, end in self._ends(link, route):
-            self.ends[v].remove(end)
-        return True
-
-    @staticmethod
-    def _ends(link: Link, route: Route) -> list[tuple[int, tuple[complex, bool]]]:
-        start = route.pieces[0][0] if link.directed else route.tips[1][0]
-        return [(link.tail, (start, not link.directed)), (link.head, (route.tips[0][0], True))]
+    def _crossing(self, link: Link, route: Route) -> float:
+        own = route.pixels.difference(*(other.ink for other in self.trunks.get(_trunk(link, route), ())))
+        return SHARED_PIXEL * self.field.shared(own)
 
     def _crowding(self, link: Link, route: Route) -> float:
-        ends = self._ends(link, route)
-        price = 0.0
+        ends = _ends(link, route)
+        (_, (start, _)), (_, (tip, _)) = ends
+        forks = bool(self.trunks.get(_trunk(link, route)))
+        price = LEFTWARD if link.directed and tip.real < start.real - 0.01 else 0.0
         for v, (point, is_tip) in ends:
             for other, other_is_tip in self.ends[v]:
-                if (distance := abs(point - other)) < TIP_ROOM:
-                    price += (CROWDED_TIP if is_tip or other_is_tip else 1) * (1.3 - distance / TIP_ROOM)
-        if link.directed and ends[1][1][0].real < ends[0][1][0].real - 0.01:
-            price += LEFTWARD
+                distance = abs(point - other)
+                if distance < TIP_ROOM and not (forks and distance < 0.01 and point == start):
+                    weight = CROWDED_TIP * (is_tip + other_is_tip) / 2 or 1.0
+                    price += weight * (0.1 + 2.5 * (1 - distance / TIP_ROOM) ** 2)
         return price
 
     def _build(self, link: Link, corners: Sequence[complex], radius: float) -> Route | None:
@@ -126,69 +160,14 @@ class _Router:
             points[at] = towards(tip, points[before], ARROW_LENGTH - 0.6)
         return Route(rounded(points, radius), tips)
 
-    def _plans(self, link: Link) -> Iterator[Plan]:
-        """The simple shapes, cheapest first."""
-        tail, head = self.boxes[link.tail], self.boxes[link.head]
-        start, end = tail.centre, head.centre
-        span = end - start
-        if link.directed:
-            yield 0.0, (start, end), 0.0
-        plans = self._bows(start, end, 1.3 if link.directed else 0.0)
-        if link.directed:
-            plans += self._straights(tail, head)
-            if abs(span.real) > 20 and abs(span.imag) > 20:
-                plans += self._elbows(tail, head, 0.5 if link.measures else 0.9)
-        plans.sort(key=lambda plan: plan[0])
-        yield from plans if self.thorough else plans[::4]
 
-    @staticmethod
-    def _straights(tail: Box, head: Box) -> list[Plan]:
-        """Lines that aim off the centres, to pass a card or to keep arrowheads apart."""
-        span = head.centre - tail.centre
-        side = span / abs(span) * 1j
+def _ends(link: Link, route: Route) -> list[tuple[int, tuple[complex, bool]]]:
+    """Each end's card, its point, and whether it has an arrowhead."""
+    start = route.pieces[0][0] if link.directed else route.tips[1][0]
+    return [(link.tail, (start, not link.directed)), (link.head, (route.tips[0][0], True))]
 
-        def aside(box: Box, share: float) -> complex:
-            return box.centre + share * complex(side.real * (box.width / 2 - 4), side.imag * (box.height / 2 - 3))
 
-        shares = [(a, b) for a in (0, -0.5, 0.5, -1, 1) for b in (0, -0.5, 0.5, -1, 1) if (a or b) and a * b > -0.3]
-        tilt = 0.0 if span.real and span.imag else 0.7
-        return [
-            (0.15 + 0.2 * (abs(a) + abs(b)) + tilt * (a != b), (aside(tail, a), aside(head, b)), 0.0) for a, b in shares
-        ]
-
-    @staticmethod
-    def _elbows(tail: Box, head: Box, price: float) -> list[Plan]:
-        """Down then across, or across then down."""
-        plans: list[Plan] = []
-        for upright, level in ((tail, head), (head, tail)):
-            for a in (0, -0.5, 0.5, -1, 1):
-                for b in (0, -1, 1):
-                    x = upright.centre.real + a * (upright.width / 2 - 6)
-                    y = level.centre.imag + b * min(level.height / 2 - 3, 8)
-                    corners = [complex(x, upright.centre.imag), complex(x, y), complex(level.centre.real, y)]
-                    extra = 0.2 * abs(a) + 0.2 * abs(b) + 0.01 * (upright is head)
-                    plans.append((price + extra, corners if upright is tail else corners[::-1], 26.0))
-        return plans
-
-    @staticmethod
-    def _bows(start: complex, end: complex, price: float) -> list[Plan]:
-        span = end - start
-        side = span / abs(span) * (-1j if span.real >= 0 else 1j)
-        plans: list[Plan] = []
-        for rank, rise in enumerate((0.0, 14.0, 28.0, 44.0, 62.0)):
-            for sign in (1, -1):
-                lift = side * sign * (rise + 14 + abs(span) * 0.1)
-                cost = price + 0.25 * (rank if price else abs(rank - 1)) + 0.05 * (sign < 0)
-                plans.append((cost, (start, start + span / 2 + lift, end), inf))
-                if abs(span) > 90 and rank < 4:
-                    plans += [(cost + 0.3, (start, start + span * at + lift, end), inf) for at in (0.25, 0.75)]
-                    plans.append((cost + 0.4, (start, start + span * 0.22 + lift, end - span * 0.22 + lift, end), inf))
-        return plans
-
-    def _detours(self, link: Link, corners: Sequence[complex]) -> Iterator[Plan]:
-        """The shortest way round the cards, as round as it can be, and with its ends moved apart from others."""
-        head = self.boxes[link.head]
-        shifts = [0, head.width / 4, -head.width / 4, head.height / 3 * 1j, -head.height / 3 * 1j]
-        for rank, radius in enumerate((60.0, 24.0, 10.0, 4.0)):
-            for shift in shifts if self.thorough else shifts[:1]:
-                yield 2.0 + 0.2 * rank, [*corners[:-1], corners[-1] + shift], radius
+def _trunk(link: Link, route: Route) -> tuple[complex, str] | None:
+    start, second = route.pieces[0][:2]
+    leg = second - start
+    return (start, link.style) if link.directed and abs(leg.real * leg.imag) < 1e-6 else None

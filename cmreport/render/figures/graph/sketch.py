@@ -7,14 +7,15 @@ detour. Lanes are equally high here, so an edge's bitmap depends only on its ext
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from math import hypot
+from math import hypot, inf
 
 from cmreport.render.figures.graph.grid import Cell, Grid
 from cmreport.render.figures.graph.levels import Link
 
 # Prices, in crossings.
 SHARED_PIXEL = 0.4
-DETOUR = 2.6
+DETOUR = 2.2
+CARD_PIXEL = 0.2
 ELBOW = 0.75
 LENGTH = 0.3
 SLANT = 0.2
@@ -42,6 +43,10 @@ class Sketch:
         # Edges are counted modulo four, in two bit planes, so that one can be taken out without redrawing the rest.
         self.ones = self.twos = 0
         self.drawn = [0] * len(links)
+        leaving: dict[tuple[int, str], list[int]] = {}
+        for e, link in enumerate(links):
+            leaving.setdefault((link.tail, link.style), []).append(e)
+        self.siblings = [[f for f in leaving[link.tail, link.style][:12] if f != e] for e, link in enumerate(links)]
 
     def _block(self, left: int, right: int, top: int, bottom: int) -> int:
         """A rectangle of pixels, measured from the centre of the first cell."""
@@ -91,7 +96,7 @@ class Sketch:
 
     def price(self, nodes: Iterable[int], edges: Iterable[int], limit: float) -> tuple[float, list[int]]:
         """What these lifted nodes and edges cost where they now stand, with each edge's ink. Gives up past `limit`."""
-        cells, halves = self.grid.cells, self.halves
+        cells, halves, drawn = self.grid.cells, self.halves, self.drawn
         ink, cards, total, inks = self.ones | self.twos, self.cards, 0.0, []
         for v in nodes:
             stamp = self.stamps[v] << self._shift(*cells[v])
@@ -103,25 +108,30 @@ class Sketch:
                 break
             link = self.links[e]
             (slot, lane), (head_slot, head_lane) = cells[link.tail], cells[link.head]
-            key = (head_slot - slot, head_lane - lane, halves[link.tail], halves[link.head], link[2:])
+            key = (head_slot - slot, head_lane - lane, halves[link.tail], halves[link.head], link[2:5])
             forms = self.forms.get(key)
             if forms is None:
                 forms = self.forms[key] = self._forms(link, key[0], key[1])
             shift = self._shift(min(slot, head_slot), min(lane, head_lane))
-            best, chosen = 1e9, 0
+            best, chosen, crossed = inf, 0, ink
             for price, line in forms:
                 if price >= best:
                     break
+                if chosen and crossed is ink:
+                    # Elbows from one card share their trunk.
+                    for sibling in self.siblings[e]:
+                        crossed ^= crossed & drawn[sibling]
                 line <<= shift
-                if shared := line & ink:
+                if shared := line & crossed:
                     price += SHARED_PIXEL * shared.bit_count() ** 0.85
-                if line & cards:
-                    price += DETOUR if link.directed else DETOUR / 3
+                if hit := line & cards:
+                    price += (DETOUR + CARD_PIXEL * hit.bit_count()) * (1 if link.directed else 0.5)
                 if price < best:
                     best, chosen = price, line
             total += best
             ink |= chosen
             inks.append(chosen)
+            drawn[e] = chosen
         return total, inks
 
     def lift(self, nodes: Iterable[int], edges: Iterable[int]) -> None:
@@ -130,6 +140,7 @@ class Sketch:
         for e in edges:
             self.ones ^= self.drawn[e]
             self.twos ^= self.ones & self.drawn[e]
+            self.drawn[e] = 0
 
     def drop(self, nodes: Iterable[int], edges: Iterable[int], inks: Iterable[int]) -> None:
         for v in nodes:
