@@ -1,0 +1,1 @@
+"""Re-runnable measurements. `python -m benchmarks` times every feature."""
