@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cmreport.model.study import CHECKLIST_ITEMS, SECTIONS
 from cmreport.spec import limits
-from cmreport.spec.shapes import Either, Key, Many, Record, Schema, Table, one_of
+from cmreport.spec.shapes import Either, Headed, Key, Many, Record, Schema, Table, one_of
 from cmreport.spec.terms import rejoin_independences
 from cmreport.spec.values import (
     COUNT,
@@ -167,7 +167,11 @@ SPEC = Record(
         Key("version", LINE, "The version, printed as typed."),
         _DESCRIPTION,
         Key("population", POPULATION, "The population node."),
-        Key("stages", Many(STAGE), "The rows of the diagram, in order. By default, from the selections."),
+        Key(
+            "stages",
+            Headed(STAGE, "description"),
+            "The rows of the diagram, in order. By default, from the selections.",
+        ),
         Key(
             "variables",
             Table(VARIABLE, "`X: Smoking`", limits.NODES, bare=True),
@@ -176,13 +180,13 @@ SPEC = Record(
         ),
         Key("selections", Table(SELECTION, "`m1: {measures: [X]}`", limits.NODES), "The selection nodes by name."),
         Key("graph", Many(STATEMENT, limits.ARROWS), "Every other arrow: X -> Y, X <-> Y, {A B} -> C, X* -> m2."),
-        Key("queries", Many(QUERY), "What the study is to estimate."),
+        Key("queries", Headed(QUERY, "label"), "What the study is to estimate."),
         Key(
             "independences",
             Many(STATEMENT, mend=rejoin_independences),
             "Statements such as A _||_ B | C, to hold against the graph.",
         ),
-        Key("external", Many(EXTERNAL), "Laws that are known from outside the study."),
+        Key("external", Headed(EXTERNAL, "label"), "Laws that are known from outside the study."),
         Key("assumptions", Many(ASSUMPTION, limits.NODES), "Your reasons for arrows, and for absent ones."),
         Key("data", DATA, "The study's data."),
         Key("checklists", CHECKLISTS, "The reporting checklists to print, with your answers."),

@@ -217,3 +217,35 @@ class Record:
             name = {"enum": [key.name for key in self.keys]}
             others += [name, {"type": "array", "items": name}]
         return {"anyOf": [record, *others]} if others else record
+
+
+@dataclass(frozen=True)
+class Headed:
+    """Records in a list, or under their `short` keys as headings; there, a single text stands for the key `second`."""
+
+    record: Record
+    second: str
+
+    def read(self, tree: Tree, problems: Problems) -> list[Entry] | None:
+        if is_empty(tree):
+            return None
+        items = [
+            record for item in (tree.items if isinstance(tree, Sequence) else [tree]) for record in self._flat(item)
+        ]
+        return Many(self.record).read(Sequence(tree.source, tree.line, tree.column, items), problems)
+
+    def _flat(self, tree: Tree) -> list[Tree]:
+        names = {key.name for key in self.record.keys}
+        if not isinstance(tree, Mapping) or any(key.text in names for key, _ in tree.pairs):
+            return [tree]
+        records: list[Tree] = []
+        for heading, value in tree.pairs:
+            place = heading.source, heading.line, heading.column
+            rest = value.pairs if isinstance(value, Mapping) else [(Scalar(*place, self.second), value)]
+            records.append(Mapping(*place, [(Scalar(*place, self.record.short), heading), *rest]))
+        return records
+
+    def schema(self) -> Schema:
+        rest = tuple(key for key in self.record.keys if key.name != self.record.short)
+        headed = Table(Record(self.record.what, rest, self.second), "")
+        return Many(Either(self.record, headed)).schema()

@@ -1,4 +1,4 @@
-"""The LaTeX that a node's symbol may use: little enough that every format can set it, and that none can be led astray."""
+"""The LaTeX that a node's symbol may use: little enough that every format can set it, and that it can run nothing."""
 
 from __future__ import annotations
 
