@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 # Budgets count goals, not seconds, so that results repeat.
 GOALS = 150
 GOALS_PER_NODE = 6
-SEARCH_GOALS = 12_000
-BLIND_SEARCH_GOALS = 1_000
+SEARCH_GOALS = 4_000
+BLIND_SEARCH_GOALS = 600
 
 
 class Identifier:

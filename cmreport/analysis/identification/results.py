@@ -16,13 +16,17 @@ Verdict = Literal["identified", "not-identified", "undecided"]
 
 @dataclass(frozen=True)
 class Separation:
-    """`left` is d-separated from `right` by `given`, in the graph without the arrows `into` and `out_of` these."""
+    """`left` is d-separated from `right` by `given`, in the graph without the arrows `into` and `out_of` these.
+
+    With `in_context`, that holds only once the selections' values in `given` have fixed the nodes that they determine.
+    """
 
     left: tuple[str, ...]
     right: tuple[str, ...]
     given: Event = ()
     into: tuple[str, ...] = ()
     out_of: tuple[str, ...] = ()
+    in_context: bool = False
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ class Setting:
         self.design = design
         graph = design.graph
         self.selections = graph.mask(design.selections)
+        self.population = 0 if design.plain else graph.mask([POPULATION])
         self.variables = graph.mask(design.variables)
         self.unknown = graph.mask(name for name, selection in design.selections.items() if not selection.known)
         self.recorded = graph.mask(design.recorded)
@@ -81,8 +82,7 @@ class Setting:
     def _without_redundant_data(self) -> Graph:
         """A data node acts as its variable on any selection nested in the one that measures it."""
         graph = self.design.graph
-        population = graph.mask([POPULATION]) if POPULATION in graph.index else 0
-        parents = [found & ~population for found in graph.parents]
+        parents = [found & ~self.population for found in graph.parents]
         for node, (variable, selection) in self.data.items():
             for child in bits(graph.children[node]):
                 if not selection & ~self.enclosing[child]:

@@ -156,9 +156,12 @@ class Writeup:
         return Use(self._numbered.get(part, part), expression.at)
 
     def _separation(self, claim: Claim) -> Separation:
-        names = self.setting.names
-        given = self.setting.event(claim.values, claim.given)
-        return Separation(names(claim.left), names(claim.right), given, names(claim.into), names(claim.out_of))
+        setting, (left, right, given, values, into, out_of) = self.setting, claim
+        special = setting.design.selections and not setting.design.graph.separated(
+            left, right, given | setting.population, into, out_of
+        )
+        left_names, right_names, cut_into, cut_out_of = map(setting.names, (left, right, into, out_of))
+        return Separation(left_names, right_names, setting.event(values, given), cut_into, cut_out_of, bool(special))
 
 
 def _narrow(expression: Expression) -> bool:

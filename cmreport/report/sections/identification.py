@@ -12,7 +12,7 @@ from cmreport.report.sections.identification_steps import Equating
 from cmreport.report.sections.witness import witness_blocks
 
 # Each method's name in a sentence, and the works that it comes from.
-_METHODS = {
+METHODS = {
     "no confounding": ("exchanging action for observation, since nothing confounds it", ("pearl1995",)),
     "back-door": ("back-door adjustment", ("pearl1995",)),
     "front-door": ("the front-door formula", ("pearl1995",)),
@@ -107,10 +107,10 @@ def _in_causal_model(context: Context, causal: CausalAnswer, equating: Equating,
 
 
 def _by_methods(context: Context, derivation: Derivation, earlier: Derivation | None) -> Text:
-    methods = [m for m in derivation.methods if m in _METHODS and not (earlier and m in earlier.methods)]
+    methods = [m for m in derivation.methods if m in METHODS and not (earlier and m in earlier.methods)]
     if "front-door" in methods:
         methods = [method for method in methods if method != "back-door"]
-    names = [f"{name} {context.cite(*works)}" if works else name for name, works in map(_METHODS.__getitem__, methods)]
+    names = [f"{name} {context.cite(*works)}" if works else name for name, works in map(METHODS.__getitem__, methods)]
     if not names:
         return "It is on record as it stands." if len(derivation.steps) == 1 else "It is identified as follows."
     return f"It is identified through {phrases.plain_listing(names)}."

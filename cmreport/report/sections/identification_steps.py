@@ -99,4 +99,5 @@ class Equating:
 
     def _separation(self, claim: Separation) -> Text:
         statement = Math(self.notation.independence(claim.left, claim.right, claim.given))
-        return (statement, " in ", Math(self.notation.graph(claim.into, claim.out_of)))
+        proviso = " (once the nodes that the selections determine are replaced by their values)" * claim.in_context
+        return (statement, " in ", Math(self.notation.graph(claim.into, claim.out_of)), proviso)
