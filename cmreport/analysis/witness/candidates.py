@@ -7,19 +7,21 @@ The whole design is not enough, even when it is small. A generic model can be id
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from random import Random
 
 from cmreport.analysis.witness.results import Censoring, Subgraph
-from cmreport.analysis.witness.subgraphs import along, induced, joined, only, opening
-from cmreport.analysis.witness.submodel import enclosing, events
+from cmreport.analysis.witness.subgraphs import along, induced, joined, only, opening, spanned
+from cmreport.analysis.witness.submodel import enclosing
 from cmreport.model.design import POPULATION, Design, data_node, underlying
 from cmreport.model.expression import Probability
-from cmreport.model.graph import Path, bits, union
+from cmreport.model.graph import Edge, Graph, Path, bits, union
 
 MOST_CAUSES = 4
 MOST_SUSPECTS = 24
 MOST_NODES = 9
+MANY_LEVELS = 9
 
 
 @dataclass(frozen=True)
@@ -43,28 +45,64 @@ class Candidates:
         self.nodes = whole.mask(induced(whole, whole.everything & ~(idle & ~self.named)).nodes)
         self.graph = only(whole, self.nodes)
         self.acted = self.graph.cut(into=self.do)
-        self.outside = whole.mask(node for law in design.external for node, _ in events(law.term))
 
     def __iter__(self) -> Iterator[Candidate]:
         graph = self.graph
-        causes = self._causes()
+        causes = self._causes[:MOST_CAUSES]
         for subgraph, variable, cause in causes:
             yield Candidate(subgraph, cause=cause)
             yield Candidate(subgraph, {variable: 3}, 3, cause)
-        causal = graph.ancestors(self.named)
         if self.do:
-            yield from self._with_hidden_levels(induced(graph, causal))
+            yield from self._with_hidden_levels(self._trimmed(graph.ancestors(self.named)))
+        whole = self._trimmed(self.nodes)
+        yield from self._with_hidden_levels(whole)
         for subgraph, variable, _ in causes:
-            yield Candidate(induced(graph, graph.mask(subgraph.nodes) | self.given | self.do), {variable: 3})
-        yield from self._with_hidden_levels(induced(graph, self.nodes))
+            around = graph.mask(subgraph.nodes) | self.given | self.do
+            yield Candidate(self._trimmed(around), {variable: MANY_LEVELS})
         rng = Random(0)
+        for name in self._partial(whole)[:MOST_NODES]:
+            yield Candidate(whole, {name: MANY_LEVELS})
+            yield self._random(rng)
         while True:
             yield self._random(rng)
+
+    def without(self, candidate: Candidate, edge: Edge) -> Candidate:
+        """The candidate without the hidden cause of this pair, or else without the arrow."""
+        subgraph = candidate.subgraph
+        arrows = [arrow for arrow in subgraph.arrows if arrow != edge or edge in subgraph.confounded]
+        thinner = spanned(self.graph, arrows, [pair for pair in subgraph.confounded if pair != edge])
+        return replace(candidate, subgraph=self._trimmed(self.graph.mask(subgraph.nodes), thinner))
+
+    def explained(self, candidate: Candidate) -> Candidate:
+        """The candidate with a cause of bias that lies inside it, if there is one."""
+        subgraph = candidate.subgraph
+        causes = (cause for _, _, cause in self._causes if cause)
+        inside = (cause for cause in causes if joined(self.graph, cause.subgraph, subgraph) == subgraph)
+        return replace(candidate, cause=next(inside, None))
+
+    def _partial(self, subgraph: Subgraph) -> list[str]:
+        return [name for name in subgraph.nodes if self.design.recorded.get(name, POPULATION) != POPULATION]
+
+    def _trimmed(self, nodes: int, graph: Graph | None = None) -> Subgraph:
+        """The subgraph on these nodes, less those that bear neither on the query nor on whether it is recorded.
+
+        Such a node can only add to what is known, so any counterexample is still one without it.
+        """
+        design, graph = self.design, graph or self.graph
+        kept, fresh = 0, self.named & nodes
+        while fresh:
+            kept |= graph.ancestors(fresh, nodes)
+            variables = [underlying(name) for name in graph.names(kept)]
+            homes = dict.fromkeys(design.recorded.get(name, POPULATION) for name in variables)
+            selections = [s for home in homes for s in design.chain(home) if self._has_causes(s)]
+            fresh = graph.mask(variables + selections) & nodes & ~kept
+        return induced(graph, kept)
 
     def _with_hidden_levels(self, subgraph: Subgraph) -> Iterator[Candidate]:
         yield Candidate(subgraph)
         yield Candidate(subgraph, hidden=4)
 
+    @cached_property
     def _causes(self) -> list[tuple[Subgraph, str, Censoring | None]]:
         """The smallest subgraphs in which a variable that matters to the query is unrecorded or not missing at random."""
         design, graph = self.design, self.graph
@@ -84,8 +122,7 @@ class Candidates:
                 kind = "self-censoring" if path.arrows == ("->",) else "open path"
                 cause = Censoring(kind, variable, selection, path.nodes[1:-1], along(path))
                 found.append((joined(graph, opening(graph, path, given), self._link(node)), variable, cause))
-        found.sort(key=lambda item: len(item[0].nodes))
-        return found[:MOST_CAUSES]
+        return sorted(found, key=lambda item: len(item[0].nodes))
 
     def _selection_paths(self, variable: str) -> Iterator[tuple[str, Path, int]]:
         """Paths to the variable's selections that stay open given all that is recorded about those they leave out."""
@@ -114,24 +151,41 @@ class Candidates:
         return opening(self.acted, path, given) if path else Subgraph(self.graph.names(node))
 
     def _random(self, rng: Random) -> Candidate:
-        """A subgraph grown from the query along edges and towards the selections that record its nodes."""
+        """A subgraph grown from the query along edges; most variables bring along the selections that record them."""
         design, graph = self.design, self.graph
-        nodes = 1 << rng.choice(list(bits(self.outcome)))
+        nodes = 0
+
+        def add(node: int) -> None:
+            nonlocal nodes
+            variable = underlying(graph.nodes[node])
+            chain = design.chain(design.recorded.get(variable, POPULATION))
+            causes = [s for s in chain if self._has_causes(s) and rng.random() < 0.8]
+            nodes |= 1 << node | graph.mask([variable, *causes[-2:]])
+
+        add(rng.choice(list(bits(self.outcome))))
         conditions = list(bits(self.given | self.do))
-        nodes |= sum(1 << node for node in rng.sample(conditions, min(3, len(conditions))) if rng.random() < 0.85)
-        for _ in range(rng.randint(2, MOST_NODES) - nodes.bit_count()):
+        for node in rng.sample(conditions, min(3, len(conditions))):
+            if rng.random() < 0.85:
+                add(node)
+        size = rng.randint(3, MOST_NODES)
+        while nodes.bit_count() < size:
             homes = [design.recorded.get(underlying(name), POPULATION) for name in graph.names(nodes)]
             selections = graph.mask(selection for home in homes for selection in design.chain(home))
             above = union(graph.parents, nodes) | union(graph.siblings, nodes)
-            below = union(graph.children, nodes) & graph.ancestors(self.named | selections | self.outside)
-            options = [node for group in (selections, selections, above, above, below) for node in bits(group & ~nodes)]
-            if options:
-                nodes |= 1 << rng.choice(options)
-        nodes |= graph.mask(underlying(name) for name in graph.names(nodes))
-        full, share = induced(graph, nodes), rng.choice([1, 0.85, 0.7])
-        arrows = tuple(edge for edge in full.arrows if rng.random() < share)
-        confounded = tuple(edge for edge in full.confounded if rng.random() < share)
-        levels = {
-            name: 3 for name in full.nodes if design.recorded.get(name, POPULATION) != POPULATION if rng.random() < 0.3
-        }
-        return Candidate(Subgraph(full.nodes, arrows, confounded), levels, rng.choice([2, 3, 4]))
+            below = union(graph.children, nodes) & graph.ancestors(self.named | selections)
+            if not (options := [node for group in (above, above, below) for node in bits(group & ~nodes)]):
+                break
+            add(rng.choice(options))
+        full, share = induced(graph, nodes), rng.choice([1, 1, 0.85, 0.7])
+        edges = ([edge for edge in edges if rng.random() < share] for edges in (full.arrows, full.confounded))
+        subgraph = self._trimmed(nodes, spanned(graph, *edges))
+        partial = self._partial(subgraph)
+        levels = {name: 3 for name in partial if rng.random() < 0.2}
+        if partial and rng.random() < 0.6:
+            levels[rng.choice(partial)] = rng.choice([4, MANY_LEVELS])
+        return Candidate(subgraph, levels, rng.choice([2, 3, 4]))
+
+    def _has_causes(self, selection: str) -> bool:
+        """Whether anything but its nest bears on a selection."""
+        graph, i = self.graph, self.graph.index[selection]
+        return bool(graph.parents[i] & ~graph.mask(self.design.chain(selection)) | graph.siblings[i])

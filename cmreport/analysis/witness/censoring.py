@@ -10,7 +10,6 @@ external law also names them all. This extends the theorem of Nabi, Bhattacharya
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import permutations
 
 from cmreport.analysis.witness.projection import Projection
 from cmreport.analysis.witness.results import Censoring, CrissCross, Subgraph
@@ -125,19 +124,23 @@ def _criss_cross(premises: Premises) -> CrissCross | None:
     would show how R(Y) behaves without it.
     """
     design, graph = premises.design, premises.projection.graph
-    hidden_from_outside = ~graph.mask(name for law in premises.revealed for name in graph.names(law))
-    named = graph.names((premises.outcome | premises.given) & hidden_from_outside)
-    for x, y in permutations([name for name in named if name in premises.partial], 2):
-        first, second = premises.partial[x], premises.partial[y]
-        arrows = ((x, second), (y, first), (first, second))
-        if (
-            all(graph.parents[graph.index[head]] >> graph.index[tail] & 1 for tail, head in arrows)
-            and design.selections[first].within == design.selections[second].within
-            and graph.mask([y]) & premises.outcome
-            and not graph.mask([first, second]) & (premises.taken | ~hidden_from_outside)
-        ):
-            link = induced(graph, graph.mask([x, y]))
-            if link.arrows or link.confounded:
-                subgraph = joined(graph, link, Subgraph((first, second), arrows))
-                return CrissCross((x, y), (first, second), premises.projection.expanded(subgraph))
+    usable = ~premises.do & ~graph.mask(name for law in premises.revealed for name in graph.names(law))
+    partial = graph.mask(premises.partial) & usable
+    for y in graph.names(partial):
+        effects = graph.children[graph.index[y]]
+        second = premises.partial[y]
+        causes = graph.parents[graph.index[second]]
+        for x in graph.names(causes & partial & ~graph.mask([y])):
+            first, pair = premises.partial[x], graph.mask([x, y])
+            link = induced(graph, pair)
+            if (
+                graph.mask([first]) & effects & causes
+                and (link.arrows or link.confounded)
+                and design.selections[first].within == design.selections[second].within
+                and pair & premises.outcome
+                and not graph.mask([y]) & premises.given
+                and not graph.mask([first, second]) & (premises.taken | ~usable)
+            ):
+                edges = Subgraph((first, second), ((x, second), (y, first), (first, second)))
+                return CrissCross((x, y), (first, second), premises.projection.expanded(joined(graph, link, edges)))
     return None

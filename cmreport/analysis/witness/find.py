@@ -9,15 +9,20 @@ from cmreport.analysis.witness.results import Witness
 from cmreport.model.design import Design
 from cmreport.model.expression import Probability
 
+FIRST_TRIES, ALL_TRIES = 32, 352
+
 
 def graphical_witness(design: Design, term: Probability, hedge: Hedge | None) -> Witness | None:
     """A structure whose theorem covers this query, in polynomial time. `hedge` is the causal model's, if it has one."""
     return (hedge and hedge_witness(design, term, hedge)) or censoring_witness(design, term)
 
 
-def counterexample(design: Design, term: Probability) -> Witness | None:
-    """Two verified models with the same data and different answers, from a bounded, seeded search."""
+def counterexample(design: Design, term: Probability, further: bool = False) -> Witness | None:
+    """Two verified models with the same data and different answers, from a bounded, seeded search.
+
+    With `further`, the search goes on from where it gave up, for ten times as long.
+    """
     # Imported here, so that designs which the graph settles never load numpy.
     from cmreport.analysis.witness.search import two_models
 
-    return two_models(design, term)
+    return two_models(design, term, *((FIRST_TRIES, ALL_TRIES) if further else (0, FIRST_TRIES)))

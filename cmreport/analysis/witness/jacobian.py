@@ -177,6 +177,10 @@ class Tangent:
         parts = [(np.zeros(0), np.zeros((0, len(logits)))), *(law.linearised(entries) for law in self.known)]
         return np.concatenate([logs for logs, _ in parts]), np.concatenate([rows for _, rows in parts])
 
+    def speeds(self, law: Law) -> Array:
+        """How fast each of a law's probabilities changes along the direction."""
+        return np.abs(law.slopes(self.entries, self.rates)) if law.size else np.zeros(0)
+
     def unseen_part(self, logits: Array, gradient: Array) -> Array:
         """The part of a gradient that lies in the null space of the Jacobian there."""
         _, jacobian = self._linearised(logits)

@@ -17,52 +17,75 @@ from cmreport.analysis.witness.whole import discrepancy, whole_network
 from cmreport.model.design import Design
 from cmreport.model.expression import Event, Probability
 
-MOST_CANDIDATES = 48
 MOST_STATES = 1 << 13
 MOST_ENTRIES = 1 << 10
 MOST_WORK = 20_000_000
 MOST_STRIDES = 6
-LEAST_SLOPE = 1e-7
+LEAST_SPEED = 1e-7
 # The gap between the answers at which the search stops, and the least that counts.
 CLEAR_GAP, LEAST_GAP = 0.05, 1e-4
 TOLERANCE = 1e-12
 
+Test = tuple[Tangent, Probability]
 
-def two_models(design: Design, term: Probability, tries: int = MOST_CANDIDATES) -> TwoModels | None:
-    if any(design.kind(node) == "data" for node, _ in term.do + sum((law.term.do for law in design.external), ())):
+
+def two_models(design: Design, term: Probability, start: int, stop: int) -> TwoModels | None:
+    """The first counterexample among the candidates from `start` to `stop`."""
+    if any(design.kind(node) == "data" for known in (term, *(e.term for e in design.external)) for node, _ in known.do):
         return None
-    tested = set()
-    for candidate in islice(Candidates(design, term), tries):
-        submodel = build_submodel(design, candidate.subgraph, term, candidate.levels, candidate.hidden)
-        if submodel in tested or submodel.states > MOST_STATES or submodel.entries > MOST_ENTRIES:
+    candidates = Candidates(design, term)
+    for candidate in islice(candidates, start, stop):
+        if not (test := _test(design, term, candidate)):
             continue
-        tested.add(submodel)
-        tangent = tangent_of(submodel, MOST_WORK)
-        if tangent and (cell := _moving_cell(tangent, restricted(term, submodel.levels))):
+        options = (
+            [(candidate, test)] if candidate.cause else [_shrunk(candidates, term, candidate, test), (candidate, test)]
+        )
+        for chosen, (tangent, small) in options:
+            cell = _moving_cell(tangent, small)
             other = _walk(tangent, Law(tangent.space, cell))
-            if other is not None and (found := _verified(design, term, candidate, tangent, cell, other)):
+            if other is not None and (found := _verified(design, term, chosen, tangent, cell, other)):
                 return found
     return None
 
 
-def _moving_cell(tangent: Tangent, term: Probability) -> Probability | None:
+def _test(design: Design, term: Probability, candidate: Candidate) -> Test | None:
+    """The Jacobian test: the submodel's tangent and its part of the term, if that moves while the data stay."""
+    submodel = build_submodel(design, candidate.subgraph, term, candidate.levels, candidate.hidden)
+    small = restricted(term, submodel.levels)
+    if not small.outcome or submodel.states > MOST_STATES or submodel.entries > MOST_ENTRIES:
+        return None
+    tangent = tangent_of(submodel, MOST_WORK)
+    if tangent and tangent.direction.any() and tangent.speeds(Law(tangent.space, small)).max(initial=0) >= LEAST_SPEED:
+        return tangent, small
+    return None
+
+
+def _shrunk(candidates: Candidates, term: Probability, candidate: Candidate, test: Test) -> tuple[Candidate, Test]:
+    """The candidate without the edges that the failure doesn't need, so that those left explain it."""
+    for edge in candidate.subgraph.confounded + candidate.subgraph.arrows[::-1]:
+        smaller = candidates.without(candidate, edge)
+        if smaller != candidate and (found := _test(candidates.design, term, smaller)):
+            candidate, test = smaller, found
+    return candidates.explained(candidate), test
+
+
+def _moving_cell(tangent: Tangent, term: Probability) -> Probability:
     """One probability that the term fixes and the data don't, with as few outcomes as will do."""
 
     def movement(outcome: Event) -> tuple[float, Event, Law, Array]:
         law = Law(tangent.space, replace(term, outcome=outcome))
-        slopes = np.abs(law.slopes(tangent.entries, tangent.rates)) if law.size else np.zeros(1)
-        return float(slopes.max()), outcome, law, slopes
+        speeds = tangent.speeds(law)
+        return float(speeds.max()), outcome, law, speeds
 
-    if not term.outcome or not tangent.direction.any() or (best := movement(term.outcome))[0] < LEAST_SLOPE:
-        return None
+    best = movement(term.outcome)
     for node, value in term.outcome:
         if node == value and len(best[1]) > 1:
             fewer = movement(tuple(item for item in best[1] if item[0] != node))
             if fewer[0] > best[0] / 4:
                 best = fewer
-    speed, outcome, law, slopes = best
+    speed, outcome, law, speeds = best
     # A binary outcome's two cells move equally fast; readers expect the one for 1.
-    values = law.values_in(int(np.flatnonzero(slopes > 0.999 * speed)[-1]))
+    values = law.values_in(int(np.flatnonzero(speeds > 0.999 * speed)[-1]))
     return Probability(*(tuple((node, values[node]) for node, _ in part) for part in (outcome, term.given, term.do)))
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 from cmreport.analysis.witness.results import Subgraph
 from cmreport.model.design import POPULATION
-from cmreport.model.graph import Graph, Path, bits
+from cmreport.model.graph import Edge, Graph, Path, bits
 
 
 def induced(graph: Graph, nodes: int) -> Subgraph:
@@ -45,6 +46,11 @@ def only(graph: Graph, nodes: int) -> Graph:
     """The graph without the edges that leave these nodes. Masks stay valid."""
     others = graph.everything & ~nodes
     return graph.cut(into=others, out_of=others)
+
+
+def spanned(graph: Graph, arrows: Iterable[Edge], confounded: Iterable[Edge]) -> Graph:
+    """The graph with only these of its edges. Masks stay valid, as the nodes are already in order."""
+    return Graph.build(graph.nodes, arrows, confounded)
 
 
 def descent(graph: Graph, source: int, targets: int) -> Path | None:

@@ -1,0 +1,212 @@
+"""Why a query is not identified: in a sentence for the summary, and as a proof with its graph."""
+
+from __future__ import annotations
+
+from itertools import count
+
+from cmreport.analysis.identification.results import Answer
+from cmreport.analysis.witness.results import Censoring, CrissCross, HedgeWitness, Subgraph, TwoModels, Witness
+from cmreport.model.design import Design
+from cmreport.report.context import Context
+from cmreport.report.document import Block, Figure, Lit, Math, Paragraph, Reference, Text
+from cmreport.report.graphs import Link, alternative, graph_picture, highlight
+from cmreport.report.phrases import (
+    capitalised,
+    label,
+    members,
+    named,
+    named_list,
+    plain_listing,
+    symbol,
+    symbols,
+    words,
+)
+
+# A figure shows the query's own nodes beside the witness, unless they are more than this.
+_MOST_EXTRA_NODES = 4
+_MOST_NAMED = 4
+
+
+def witness_sentence(context: Context, answer: Answer) -> Text:
+    """The reason in one sentence without symbols or terms of art."""
+    design, witness = context.design, answer.witness
+    if isinstance(witness, HedgeWitness):
+        return f"Unmeasured common causes confound the effect of {_in_words(design, witness.actions)}."
+    if isinstance(witness, CrissCross):
+        return f"Each of {_in_words(design, witness.variables)} affects whether the other is on record."
+    if unmeasured := _unmeasured(design, answer):
+        return f"The study does not record {_in_words(design, unmeasured)}."
+    cause = witness.cause if isinstance(witness, TwoModels) else witness
+    if cause is None:
+        return "Two situations that fit the diagram would give the same data but different answers."
+    variable = words(design, cause.variable)
+    step = f" (“{label(design, cause.selection)}”)" if design.selections[cause.selection].label else ""
+    if cause.kind == "self-censoring":
+        return f"Whether {variable} is on record{step} depends on its own value."
+    if cause.kind == "colluder":
+        other = _in_words(design, design.selections[cause.through[0]].measures or cause.through)
+        return f"The data cannot show how {variable}, where it is missing, affects the recording of {other}."
+    return f"Those with {variable} on record{step} may differ from the rest in a way that the data do not show."
+
+
+def witness_blocks(context: Context, answer: Answer, number: int) -> tuple[Block, ...]:
+    """The proof for query `number`. A figure that an earlier query already has is not repeated."""
+    witness = answer.witness
+    if witness is None:
+        return ()
+    if not _links(witness.subgraph):
+        return (Paragraph(_proof(context, answer, witness, ())),)
+    earlier = enumerate(context.analysis.answers[: number - 1], 1)
+    same = (k for k, other in earlier if other.witness and other.witness.subgraph == witness.subgraph)
+    figure = f"witness-{next(same, number)}"
+    paragraph = Paragraph(_proof(context, answer, witness, (" (", Reference(figure), ")")))
+    return (paragraph, _figure(context, answer, witness, figure)) if figure == f"witness-{number}" else (paragraph,)
+
+
+def _proof(context: Context, answer: Answer, witness: Witness, pointer: Text) -> Text:
+    if isinstance(witness, TwoModels):
+        return _two_models(context, answer, witness, pointer)
+    name = (_lit(context, witness.kind, witness.subgraph), pointer)
+    if isinstance(witness, HedgeWitness):
+        return _hedge(context, witness, name)
+    if isinstance(witness, CrissCross):
+        return _criss_cross(context, witness, name)
+    return _censoring(context, witness, name)
+
+
+def _hedge(context: Context, witness: HedgeWitness, name: Text) -> Text:
+    notation, design = context.notation, context.design
+    outside = " or known from outside" if design.external else ""
+    return (
+        "The proof is a ",
+        name,
+        ". Hidden common causes join ",
+        Math(notation.node_set(witness.outer)),
+        ", so the effect of ",
+        named_list(notation, witness.actions),
+        " on ",
+        named_list(notation, witness.inner) if len(witness.inner) <= _MOST_NAMED else symbols(notation, witness.inner),
+        f" cannot be told apart from confounding by anything recorded{outside} {context.cite('shpitser2006')}.",
+    )
+
+
+def _criss_cross(context: Context, witness: CrissCross, name: Text) -> Text:
+    notation = context.notation
+    first, second = (symbol(notation, selection) for selection in witness.selections)
+    return (
+        "The proof is a ",
+        name,
+        ". Each of ",
+        named_list(notation, witness.variables),
+        " affects whether the other is on record, and ",
+        first,
+        " also affects ",
+        second,
+        ". The data then do not fix the distribution of ",
+        symbol(notation, witness.variables[1]),
+        " among those with ",
+        Math(notation.event(((witness.selections[0], 0),))),
+        f" {context.cite('nabi2023')}.",
+    )
+
+
+def _censoring(context: Context, witness: Censoring, name: Text) -> Text:
+    notation = context.notation
+    variable, left_out = symbol(notation, witness.variable), Math(notation.event(((witness.selection, 0),)))
+    unseen: Text = ("how ", variable, " is distributed")
+    if witness.through:
+        unseen = ("how ", variable, " is associated with ", symbols(notation, witness.through))
+    return (
+        "The proof is " if witness.kind == "self-censoring" else "The proof is a ",
+        name,
+        ". ",
+        _dependence(context, witness),
+        " Nothing in the data shows ",
+        unseen,
+        " among those with ",
+        left_out,
+        f", and the answer depends on it {context.cite('nabi2020')}.",
+    )
+
+
+def _dependence(context: Context, cause: Censoring) -> Text:
+    """How a variable is tied to a selection that it needs."""
+    notation = context.notation
+    variable, selection = symbol(notation, cause.variable), symbol(notation, cause.selection)
+    tie: Text
+    if cause.kind == "colluder":
+        tie = ("both ", variable, " and ", selection, " affect ", symbol(notation, cause.through[0]))
+    elif cause.through:
+        tie = (variable, " is linked to ", selection, " by way of ", symbols(notation, cause.through))
+    elif cause.kind == "self-censoring":
+        tie = (variable, " itself affects ", selection)
+    elif (cause.selection, cause.variable) in context.design.graph.arrows():
+        tie = (selection, " affects ", variable)
+    else:
+        tie = (variable, " and ", selection, " are linked by something that is not on record")
+    holders = members(notation, cause.selection)
+    return ("The study can record ", named(notation, cause.variable), " only for ", holders, ", and ", tie, ".")
+
+
+def _two_models(context: Context, answer: Answer, witness: TwoModels, pointer: Text) -> Text:
+    notation, design = context.notation, context.design
+    reason: Text = ()
+    if unmeasured := _unmeasured(design, answer):
+        reason = ("The study does not record ", named_list(notation, unmeasured), ". ")
+    elif witness.cause:
+        reason = (_dependence(context, witness.cause), " ")
+    one, two = witness.answers
+    digits = next(n for n in count(2) if abs(one - two) >= 5 * 10.0**-n)
+    outside = " and the same external laws" if design.external else ""
+    return (
+        reason,
+        "The proof is a ",
+        _lit(context, "pair of explicit models", witness.subgraph),
+        pointer,
+        f". Both fit the diagram and give the same distribution of the recorded data{outside}, to 12 digits. Yet ",
+        Math(notation.expression(witness.cell)),
+        f" is {one:.{digits}f} in one and {two:.{digits}f} in the other. The JSON output lists both models in full.",
+    )
+
+
+def _figure(context: Context, answer: Answer, witness: Witness, identifier: str) -> Figure:
+    subgraph, term = witness.subgraph, answer.query.term
+    asked = [node for node, _ in term.outcome + term.given + term.do if node not in subgraph.nodes]
+    keep = [*subgraph.nodes, *(asked if len(asked) <= _MOST_EXTRA_NODES else ())]
+    meaning = "Used by the two models" if isinstance(witness, TwoModels) else capitalised(witness.kind)
+    marks = highlight(meaning, edges=_links(subgraph))
+    picture = graph_picture(context.notation, context.design.graph, keep, marks)
+    shown = "the edges that the two models use" if isinstance(witness, TwoModels) else f"the {witness.kind}"
+    part = "part of the diagram" if len(keep) < len(context.design.graph.nodes) else "the diagram"
+    caption = ("Why ", _asked(context, answer), f" is not identified: {part}, with {shown} highlighted.")
+    edges = "; ".join(" ".join(link) for link in _links(subgraph))
+    return Figure(identifier, picture, caption, f"{alternative(picture)} Highlighted: {edges}.")
+
+
+def _asked(context: Context, answer: Answer) -> Text:
+    query = answer.query
+    return Math(context.notation.expression(query.term)) if query.kind == "probability" else f"the {query.kind}"
+
+
+def _links(subgraph: Subgraph) -> list[Link]:
+    return [(a, "->", b) for a, b in subgraph.arrows] + [(a, "<->", b) for a, b in subgraph.confounded]
+
+
+def _lit(context: Context, text: str, subgraph: Subgraph) -> Lit:
+    key = context.notation.key
+    return Lit(text, tuple(map(key, subgraph.nodes)), tuple((key(a), key(b)) for a, _, b in _links(subgraph)))
+
+
+def _unmeasured(design: Design, answer: Answer) -> list[str]:
+    """The query's variables that two models differ on, and that neither the study nor an external law covers."""
+    if not isinstance(answer.witness, TwoModels) or answer.witness.cause:
+        return []
+    laws = [law.term for law in design.external]
+    covered = {*design.recorded, *(node for law in laws for node, _ in law.outcome + law.given + law.do)}
+    cell, used = answer.witness.cell, answer.witness.subgraph.nodes
+    asked = (node for node, _ in cell.outcome + cell.given + cell.do)
+    return [node for node in asked if node in design.variables and node in used and node not in covered]
+
+
+def _in_words(design: Design, nodes: tuple[str, ...] | list[str]) -> str:
+    return plain_listing(words(design, node) for node in nodes)
