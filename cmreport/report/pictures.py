@@ -96,6 +96,7 @@ class PatternPicture:
     columns: tuple[str, ...]
     rows: tuple[tuple[tuple[bool, ...], str], ...]
     legend: tuple[str, str]
+    count_heading: str = "People"
 
 
 Picture = GraphPicture | FlowPicture | ForestPicture | PatternPicture

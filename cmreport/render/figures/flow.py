@@ -36,7 +36,7 @@ class Panel:
 
 @dataclass
 class Step:
-    """A box of the tree. Arrows reach and leave it at `stem`."""
+    """A box of the tree. Its arrow reaches it at `stem`, and it splits from there."""
 
     stage: str
     depth: int
@@ -143,7 +143,8 @@ def _across(box: FlowBox, depth: int, left: float, right: float) -> Step:
     for offset, member in reversed(list(enumerate(run))):
         aside = _panel(member.aside, aside_left, min(aside_width, right - aside_left), True) if member.aside else None
         panel = _panel(member, start, width, aside=False)
-        following = [Step(member.stage, depth + offset, stem, panel, aside, following)]
+        entry = stem if aside or run[-1].following else panel.box.centre.real
+        following = [Step(member.stage, depth + offset, entry, panel, aside, following)]
     return following[0]
 
 

@@ -23,7 +23,7 @@ def draw_forest(picture: ForestPicture, pages: Sequence[Page]) -> Drawing:
     plotted = [row for row in picture.rows if row.interval]
     indent = _INDENT if len(plotted) < len(picture.rows) else 0.0
     numbers = min(max((TEXT.width(row.text) for row in plotted), default=0.0), 0.4 * width)
-    labels = min(indent + max((TEXT.width(row.label) for row in plotted), default=0.0), 0.36 * width)
+    labels = min(indent + max((TEXT.width(row.label) for row in plotted), default=0.0), 0.3 * width)
     # In a narrow column, each label gets a line of its own above its interval.
     stacked = width - labels - numbers - 2 * _GAP < 115
     left, right = (0 if stacked else labels) + _GAP, width - numbers - _GAP
@@ -38,7 +38,7 @@ def draw_forest(picture: ForestPicture, pages: Sequence[Page]) -> Drawing:
             canvas.lines((y + 4) * 1j, lines, HEADING)
             y += len(lines) * HEADING.leading + 6
             continue
-        lines, text = TEXT.wrap(row.label, (width if stacked else labels) - indent), TEXT.wrap(row.text, numbers)
+        lines, text = TEXT.balance(row.label, (width if stacked else labels) - indent), TEXT.wrap(row.text, numbers)
         if stacked:
             canvas.lines(complex(indent, y + 2), lines, TEXT)
             y, lines = y + len(lines) * TEXT.leading + 2, []

@@ -13,12 +13,12 @@ from cmreport.render.figures.page import Page
 from cmreport.report.pictures import PatternPicture
 
 HEAD, COUNT = Style(8), Style(8.5)
-_ROW, _GAP, _LONGEST_HEAD = 14.0, 8.0, 110.0
+_ROW, _GAP, _LONGEST_HEAD = 14.0, 8.0, 70.0
 
 
 def draw_patterns(picture: PatternPicture, pages: Sequence[Page]) -> Drawing:
     columns = max(len(picture.columns), 1)
-    counts = _GAP + max((COUNT.width(count) for _, count in picture.rows), default=0.0)
+    counts = _GAP + max([HEAD.width(picture.count_heading), *(COUNT.width(count) for _, count in picture.rows)])
     page = next((page for page in pages if columns * HEAD.leading + counts <= page.width), pages[-1])
     room = max((page.width - counts) / columns, HEAD.leading)
     word = max(map(HEAD.longest_word, picture.columns), default=0.0)
@@ -26,7 +26,7 @@ def draw_patterns(picture: PatternPicture, pages: Sequence[Page]) -> Drawing:
     cell = min(room, max(word + 5, min(max(map(HEAD.width, picture.columns), default=0) + 5, 62), 24) if level else 24)
     heads = [HEAD.balance(name, cell - 4.9) if level else _upright_head(name, cell) for name in picture.columns]
     sizes = [len(lines) * HEAD.leading if level else max(map(HEAD.width, lines), default=0.0) for lines in heads]
-    top = max(sizes, default=0.0) + 4
+    top = max([HEAD.leading, *sizes]) + 4
     entries = [Entry(text, 10, partial(_paint_sample, filled=not k)) for k, text in enumerate(picture.legend)]
     body = columns * cell + counts
     width = max(body, min(legend_width(entries) + 1, page.width))
@@ -38,6 +38,7 @@ def draw_patterns(picture: PatternPicture, pages: Sequence[Page]) -> Drawing:
             canvas.lines(complex(x, top - 3 - size), lines, HEAD, align=0.5)
         else:
             canvas.upright(complex(x, top - 3), lines, HEAD, "ink")
+    canvas.lines(complex(left + body, top - 3 - HEAD.leading), [picture.count_heading], HEAD, align=1)
     for r, (recorded, count) in enumerate(picture.rows):
         y = top + (r + 0.5) * _ROW
         for k, filled in enumerate(recorded):

@@ -70,7 +70,7 @@ def says_more(node: GraphNode) -> bool:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text).casefold()
+    return re.sub(r"[\s_.-]", "", text).casefold()
 
 
 def _label_lines(node: GraphNode, width: float) -> tuple[str, ...]:

@@ -119,7 +119,8 @@ def _indent(stages: Sequence[str], page: Page) -> float:
         return 0.0
     longest = max(map(STAGE.longest_word, stages))
     allowed = min(max(longest, 0.1 * page.width), 0.24 * page.width, 85.0)
-    return STAGE_INDENT + max(STAGE.width(line) for stage in stages for line in STAGE.wrap(stage, allowed)) + 0.1
+    lines = [line for stage in stages for line in STAGE.wrap(stage, allowed)]
+    return STAGE_INDENT + max(map(STAGE.width, lines), default=0.0) + 0.1
 
 
 def _plans(picture: GraphPicture, levels: Levels, stages: Sequence[str], pages: Sequence[Page]) -> Iterator[_Plan]:

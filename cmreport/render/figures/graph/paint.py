@@ -23,9 +23,9 @@ EDGE_PENS = {
     "others": Pen("muted", 0.8, "1 1.6"),
 }
 MARK_PENS = {
-    "highlighted": Pen("accent", 1.7),
+    "highlighted": Pen("accent", 1.6),
     "faded": Pen("faded", 0.5),
-    "added": Pen("added", 1.7),
+    "added": Pen("added", 2.0),
     "removed": Pen("removed", 1.2, "1.2 2"),
 }
 _NOTE = Style(8, italic=True)
