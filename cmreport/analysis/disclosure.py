@@ -3,7 +3,7 @@
 With a threshold t, counts from 0 to t are all shown as "at most t" and the others are rounded. Rounding, unlike
 blanking single cells, also holds across tables and across two versions of a study. The lowest band runs from 0 to t
 inclusive so that each protected count, 1 to t - 1, lies strictly inside it: one subtraction can bound such a count
-from one side, but never fix it.
+from one side, but never fix it. Several together can, rarely; `disclosure_audit` rules that out.
 """
 
 from __future__ import annotations
@@ -51,16 +51,6 @@ class Disclosure:
         base = self.base
         rounded = max(base, (count.value + base // 2) // base * base)
         return Shown(rounded, "rounded" if count.kind == "exact" else count.kind)
-
-    def band(self, count: int) -> tuple[int, int]:
-        """The least and the greatest count that are shown as this one is."""
-        shown, base = self.show(count), self.base
-        if shown.kind == "at most":
-            return 0, shown.value
-        if shown.kind == "exact":
-            return count, count
-        lowest = self.threshold + 1 if shown.value == base else shown.value - base // 2
-        return lowest, shown.value + (base - 1) // 2
 
     def hides(self, count: int) -> bool:
         """Whether a row of a table with this count must be pooled with others, since listing it says it isn't empty."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cmreport.analysis.disclosure import Disclosure, Shown
+from cmreport.analysis.disclosure_audit import safe_disclosure
 from cmreport.analysis.flow_ledger import Entry, Imbalance, Ledger
 from cmreport.model.counts import Count, Counts, Group
 from cmreport.model.design import POPULATION, Design, Selection, Variable
@@ -63,7 +64,8 @@ def participant_flow(design: Design, records: Records | None = None) -> Flow:
         book.ledger.complete()
     except Imbalance as imbalance:
         raise InputError(_problem(design, book.arms, imbalance)) from None
-    disclosure = book.safe_disclosure(design.options.threshold)
+    book.add_apparent_sums()
+    disclosure = safe_disclosure(book.ledger, design.options.threshold)
     steps = {selection.name: book.step(selection, disclosure) for selection in book.selections}
     return Flow(steps, disclosure, book.allocation.name if book.allocation else "", book.arms)
 
@@ -148,21 +150,13 @@ class _Book:
             size = self.records.size(inside.selection, where) if where.keys() <= self.records.levels.keys() else None
             self.ledger.state(inside._replace(arm=arm), None if size is None else Count(size))
 
-    def safe_disclosure(self, threshold: int) -> Disclosure:
-        """Rounding errors can, rarely, line up so that the sums fix a small count. Wider bands then free it."""
-        disclosure = Disclosure(threshold)
-        if disclosure.active:
-            self._add_apparent_sums()
-            while self.ledger.gives_away(disclosure, threshold):
-                disclosure = Disclosure(2 * disclosure.threshold)
-        return disclosure
-
-    def _add_apparent_sums(self) -> None:
+    def add_apparent_sums(self) -> None:
+        """Samples or branches that add up to their whole, which a reader may take for a split of it."""
         for selection in self.selections:
             whole = Entry(selection.name, "in")
             samples = [Entry(selection.name, "sample", item) for item in range(len(selection.includes))]
             branches = [Entry(inner.name, "in") for inner in self.selections[1:] if inner.within == selection.name]
-            for parts in filter(None, (samples, branches)):
+            for parts in (parts for parts in (samples, branches) if len(parts) > 1):
                 for arm in (None, *self._columns(whole)):
                     self.ledger.add_if_true(whole._replace(arm=arm), [part._replace(arm=arm) for part in parts])
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
-from cmreport.analysis.disclosure import Disclosure
 from cmreport.model.counts import Count
 
 
@@ -50,7 +49,7 @@ class Ledger:
             # Both directions, so that a long chain of selections is settled in a few rounds.
             for whole, parts in (*self.sums, *reversed(self.sums)):
                 self._settle(whole, parts)
-        self._bounds(Disclosure())
+        self.bounds()
 
     def _settle(self, whole: Entry, parts: Sequence[Entry]) -> None:
         total = self.counts.get(whole)
@@ -64,19 +63,14 @@ class Ledger:
             self.state(missing[0], _derived(total.value - amount, [total, *stated]))
 
     def add_if_true(self, whole: Entry, parts: Sequence[Entry]) -> None:
-        """For groups that could overlap but turn out to make up the whole, as a reader may guess."""
-        total, *stated = (self.counts.get(entry) for entry in (whole, *parts))
-        if total and all(stated) and total.value == sum(count.value for count in stated if count):
+        counts = [self.counts.get(entry) for entry in (whole, *parts)]
+        values = [count.value for count in counts if count and count.kind == "exact"]
+        if len(values) == len(counts) and values[0] == sum(values[1:]):
             self.add(whole, parts)
 
-    def gives_away(self, disclosure: Disclosure, threshold: int) -> bool:
-        """Whether the sums narrow a count under the threshold to one value, for a reader who is shown every count."""
-        return any(0 < low == high < threshold for low, high in self._bounds(disclosure).values())
-
-    def _bounds(self, disclosure: Disclosure) -> Bounds:
-        """The least and the greatest value that the sums leave to each count, starting from what is shown."""
-        bounds: Bounds = {entry: disclosure.band(n.value) for entry, n in self.counts.items() if n.kind == "exact"}
-        # A plan or an approximation is no fact to subtract from, so it counts as unknown.
+    def bounds(self) -> Bounds:
+        """The least and the greatest value that the exact counts and the sums leave to each entry."""
+        bounds: Bounds = {entry: (n.value, n.value) for entry, n in self.counts.items() if n.kind == "exact"}
         before: Bounds | None = None
         while bounds != before:
             before = dict(bounds)

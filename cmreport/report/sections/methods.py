@@ -10,7 +10,7 @@ from cmreport.report.context import Context
 from cmreport.report.document import Box, Paragraph, Section
 from cmreport.report.phrases import capitalised, counted, label, plain_listing, quantity, words
 from cmreport.report.sections.flow_words import n_text
-from cmreport.report.sections.identification import _METHODS
+from cmreport.report.sections.identification import METHODS
 from cmreport.report.sections.summary_study import _MECHANISMS, _causes, _some
 from cmreport.version import VERSION
 
@@ -108,12 +108,12 @@ def _answers(context: Context) -> Iterator[str]:
 
 def _means(context: Context, answer: Answer, cited: list[str]) -> str:
     """`cited` holds the methods whose sources the paragraph has already named."""
-    methods = [method for method in (answer.derivation.methods if answer.derivation else ()) if method in _METHODS]
+    methods = [method for method in (answer.derivation.methods if answer.derivation else ()) if method in METHODS]
     names = []
     for method in methods:
         if method == "no confounding" or (method == "back-door" and "front-door" in methods):
             continue
-        name, works = _METHODS[method]
+        name, works = METHODS[method]
         name += _adjusted(context.design, answer) if method == "back-door" else ""
         names.append(f"{name} {context.cite(*works)}" if works and method not in cited else name)
         cited.append(method)
