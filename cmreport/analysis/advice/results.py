@@ -5,6 +5,72 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from cmreport.analysis.identification.adjustment import AdjustmentFault
+from cmreport.analysis.identification.results import Verdict
+from cmreport.model.expression import Probability
+from cmreport.model.graph import Path
+
+Validity = Literal["valid", "invalid", "undecided"]
+Basis = Literal["graph", "not needed", "derivation", "bias", "unlinked", "not identified", "none"]
+
+
+@dataclass(frozen=True)
+class Weight:
+    """The inverse of a selection's probability given `predictors`; with `margin`, calibration to their external law."""
+
+    selection: str
+    predictors: tuple[str, ...]
+    margin: bool = False
+
+
+@dataclass(frozen=True)
+class Method:
+    """Whether an ordinary analysis of `variables` is valid, for the reason `basis`.
+
+    "bias" means that it gives the wrong answer in an explicit model of the design, and "unlinked" that nobody has all
+    the variables in one record. It is run among those in the selections `among`. `obstacle` is an open path from one of
+    the variables to a selection that it ignores.
+    """
+
+    validity: Validity
+    basis: Basis
+    variables: tuple[str, ...] = ()
+    among: tuple[str, ...] = ()
+    weights: tuple[Weight, ...] = ()
+    auxiliary: tuple[str, ...] = ()
+    obstacle: Path | None = None
+
+
+@dataclass(frozen=True)
+class Methods:
+    """`full_law` is given where ordinary imputation isn't valid: it says whether any imputation model could be."""
+
+    complete_records: Method
+    weighting: Method
+    imputation: Method
+    full_law: Verdict | None = None
+
+
+@dataclass(frozen=True)
+class PlannedAdjustment:
+    """The author's adjustment set, which is valid in the causal model if it has no `fault`."""
+
+    members: tuple[str, ...]
+    fault: AdjustmentFault | None
+
+
+@dataclass(frozen=True)
+class Survivor:
+    """A related quantity that is identified. An "odds ratio" is that of `term`'s outcome and `exposure`, at fixed
+    values of the rest of `term`; with `ordinary`, the complete records give it as they stand.
+    """
+
+    kind: Literal["odds ratio", "among the selected", "within levels"]
+    term: Probability
+    added: tuple[str, ...]
+    exposure: str = ""
+    ordinary: bool = False
+
 
 @dataclass(frozen=True)
 class Addition:
@@ -13,6 +79,37 @@ class Addition:
     kind: Literal["arrow", "hidden cause"]
     tail: str
     head: str
+
+
+@dataclass(frozen=True)
+class Removal:
+    """An arrow, or a hidden common cause, that the author might argue is absent."""
+
+    kind: Literal["arrow", "hidden cause"]
+    tail: str
+    head: str
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Record a variable for all in `selection`. Where it is lost to the next step's non-response alone, that step is
+    `follow_up`: a random sample of its non-responders then tells as much.
+    """
+
+    variable: str
+    selection: str
+    follow_up: str | None = None
+
+
+@dataclass(frozen=True)
+class Margin:
+    """Obtain the variable's law in the population from outside, jointly with those of a rescue's other margins."""
+
+    variable: str
+
+
+Change = Addition | Removal | Recording | Margin
+Rescue = tuple[Removal | Recording | Margin, ...]
 
 
 @dataclass(frozen=True)
@@ -29,6 +126,12 @@ class Reliance:
 
 @dataclass(frozen=True)
 class Advice:
-    """`reliance` is given for identified queries only."""
+    """`methods` is None where they have no bearing, as in a plain causal model. `reliance` is for identified queries,
+    and `survivors` and `rescues` for the others. The query has a formula once all of a rescue's changes are made.
+    """
 
+    methods: Methods | None = None
+    planned: PlannedAdjustment | None = None
+    survivors: tuple[Survivor, ...] = ()
+    rescues: tuple[Rescue, ...] = ()
     reliance: Reliance | None = None

@@ -46,19 +46,30 @@ class Candidates:
         self.graph = only(whole, self.nodes)
         self.acted = self.graph.cut(into=self.do)
 
-    def __iter__(self) -> Iterator[Candidate]:
-        graph = self.graph
+    def likely(self) -> Iterator[Candidate]:
+        """A cause of bias and its link to the query, alone, then with the query's conditions, and then everything."""
         causes = self._causes[:MOST_CAUSES]
         for subgraph, variable, cause in causes:
             yield Candidate(subgraph, cause=cause)
-            yield Candidate(subgraph, {variable: 3}, 3, cause)
+            if len(subgraph.nodes) > 2:
+                yield Candidate(subgraph, {variable: 3}, 3, cause)
+        for subgraph, _, _ in causes if self.given | self.do else ():
+            yield Candidate(self._around(subgraph))
+        if causes:
+            yield Candidate(self._trimmed(self.nodes))
+
+    def _around(self, subgraph: Subgraph) -> Subgraph:
+        return self._trimmed(self.graph.mask(subgraph.nodes) | self.given | self.do)
+
+    def __iter__(self) -> Iterator[Candidate]:
+        graph = self.graph
+        yield from self.likely()
         if self.do:
             yield from self._with_hidden_levels(self._trimmed(graph.ancestors(self.named)))
         whole = self._trimmed(self.nodes)
         yield from self._with_hidden_levels(whole)
-        for subgraph, variable, _ in causes:
-            around = graph.mask(subgraph.nodes) | self.given | self.do
-            yield Candidate(self._trimmed(around), {variable: MANY_LEVELS})
+        for subgraph, variable, _ in self._causes[:MOST_CAUSES]:
+            yield Candidate(self._around(subgraph), {variable: MANY_LEVELS})
         rng = Random(0)
         for name in self._partial(whole)[:MOST_NODES]:
             yield Candidate(whole, {name: MANY_LEVELS})
@@ -104,7 +115,7 @@ class Candidates:
 
     @cached_property
     def _causes(self) -> list[tuple[Subgraph, str, Censoring | None]]:
-        """The smallest subgraphs in which a variable that matters to the query is unrecorded or not missing at random."""
+        """Subgraphs, smallest first, in which a variable that matters is unrecorded or missing not at random."""
         design, graph = self.design, self.graph
         relevant = self.acted.connected(self.outcome, self.given | self.do)
         found: list[tuple[Subgraph, str, Censoring | None]] = []
@@ -119,10 +130,11 @@ class Candidates:
                 continue
             for selection, path, given in self._selection_paths(variable):
                 tried += 1
-                kind = "self-censoring" if path.arrows == ("->",) else "open path"
-                cause = Censoring(kind, variable, selection, path.nodes[1:-1], along(path))
+                cause = Censoring("open path", variable, selection, path.nodes[1:-1], along(path))
+                if path.arrows == ("->",):
+                    cause = replace(cause, kind="self-censoring")
                 found.append((joined(graph, opening(graph, path, given), self._link(node)), variable, cause))
-        return sorted(found, key=lambda item: len(item[0].nodes))
+        return sorted(dict.fromkeys(found), key=lambda item: len(item[0].nodes))
 
     def _selection_paths(self, variable: str) -> Iterator[tuple[str, Path, int]]:
         """Paths to the variable's selections that stay open given all that is recorded about those they leave out."""
@@ -143,6 +155,11 @@ class Candidates:
             )
             if path := graph.open_path(node, target, given):
                 yield selection, path, given
+            # The shortest path is harmless if the query's conditions block it, but a longer one may not be.
+            if path and node & self.outcome and graph.mask(path.nodes) & (conditions := self.given | self.do):
+                given = (given | conditions) & ~target
+                if path := self.acted.open_path(node, target, given):
+                    yield selection, path, given
 
     def _link(self, node: int) -> Subgraph:
         """How the node bears on the query's outcome."""

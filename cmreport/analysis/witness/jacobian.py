@@ -159,8 +159,6 @@ class Tangent:
         self.start = rng.uniform(-1.8, 1.8, parameters)
         self.entries = self.space.probabilities(self.start)
         self.logs, jacobian = self._linearised(self.start)
-        if cells > 2 * parameters:
-            jacobian = np.linalg.qr(jacobian, mode="r")
         _, sizes, basis = np.linalg.svd(jacobian, full_matrices=False)
         scale = sizes.max(initial=1)
         if ((sizes > NOISE * scale) & (sizes < SIGNAL * scale)).any():
@@ -200,7 +198,7 @@ class Tangent:
 
 @lru_cache(maxsize=48)
 def tangent_of(submodel: Submodel, most_work: int) -> Tangent | None:
-    """None where the test would take too long or its rank is in doubt. Queries and changed designs share the results."""
+    """None where the test would take too long or its rank is in doubt. Queries and changed designs share these."""
     try:
         return Tangent(submodel, most_work)
     except IntractableError:

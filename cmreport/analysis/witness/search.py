@@ -11,7 +11,7 @@ from cmreport.analysis.numeric.evaluate import Evaluator
 from cmreport.analysis.numeric.table import Array, IntractableError
 from cmreport.analysis.witness.candidates import Candidate, Candidates
 from cmreport.analysis.witness.jacobian import Law, Tangent, tangent_of
-from cmreport.analysis.witness.results import TwoModels
+from cmreport.analysis.witness.results import Subgraph, TwoModels
 from cmreport.analysis.witness.submodel import build_submodel, events, restricted
 from cmreport.analysis.witness.whole import discrepancy, whole_network
 from cmreport.model.design import Design
@@ -31,8 +31,6 @@ Test = tuple[Tangent, Probability]
 
 def two_models(design: Design, term: Probability, start: int, stop: int) -> TwoModels | None:
     """The first counterexample among the candidates from `start` to `stop`."""
-    if any(design.kind(node) == "data" for known in (term, *(e.term for e in design.external)) for node, _ in known.do):
-        return None
     candidates = Candidates(design, term)
     for candidate in islice(candidates, start, stop):
         if not (test := _test(design, term, candidate)):
@@ -48,8 +46,17 @@ def two_models(design: Design, term: Probability, start: int, stop: int) -> TwoM
     return None
 
 
+def failing_subgraph(design: Design, term: Probability, tries: int | None) -> Subgraph | None:
+    """Where the term fails the Jacobian test, without working out two models. Without `tries`, only the likeliest."""
+    every = Candidates(design, term)
+    candidates = every.likely() if tries is None else islice(every, tries)
+    return next((candidate.subgraph for candidate in candidates if _test(design, term, candidate)), None)
+
+
 def _test(design: Design, term: Probability, candidate: Candidate) -> Test | None:
     """The Jacobian test: the submodel's tangent and its part of the term, if that moves while the data stay."""
+    if any(design.kind(node) == "data" for known in (term, *(e.term for e in design.external)) for node, _ in known.do):
+        return None
     submodel = build_submodel(design, candidate.subgraph, term, candidate.levels, candidate.hidden)
     small = restricted(term, submodel.levels)
     if not small.outcome or submodel.states > MOST_STATES or submodel.entries > MOST_ENTRIES:

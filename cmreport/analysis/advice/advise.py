@@ -1,0 +1,38 @@
+"""All the advice on one query."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from cmreport.analysis.advice.coverage import Coverage
+from cmreport.analysis.advice.methods import judge_methods
+from cmreport.analysis.advice.plans import plans
+from cmreport.analysis.advice.reliance import reliance
+from cmreport.analysis.advice.rescue import rescues
+from cmreport.analysis.advice.results import Advice, Method, Methods, PlannedAdjustment
+from cmreport.analysis.advice.survivors import survivors
+from cmreport.analysis.identification.adjustment import adjustment_fault
+from cmreport.analysis.identification.identifier import Identifier
+from cmreport.analysis.identification.results import Answer
+from cmreport.analysis.identification.setting import DeadEndError
+
+_HOPELESS = Method("invalid", "not identified")
+
+
+def advise(identifier: Identifier, answer: Answer) -> Advice:
+    design, query = identifier.design, answer.query
+    planned = None
+    if query.adjust is not None:
+        with suppress(DeadEndError):
+            planned = PlannedAdjustment(query.adjust, adjustment_fault(design, query.term, query.adjust))
+    if answer.derivation is None:
+        return Advice(
+            Methods(_HOPELESS, _HOPELESS, _HOPELESS) if answer.witness and design.selections else None,
+            planned,
+            survivors(identifier, answer),
+            rescues(design, query.term, answer.witness) if answer.witness else (),
+        )
+    coverage = Coverage(design)
+    found = plans(coverage, answer, planned.members if planned and not planned.fault else None)
+    methods = judge_methods(identifier, coverage, answer, found) if found and design.selections else None
+    return Advice(methods, planned, reliance=reliance(design, query.term, answer.derivation))

@@ -1,0 +1,104 @@
+"""What ordinary analyses give with unlimited data in one model of a design. A wrong answer proves them invalid."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+
+import numpy as np
+
+from cmreport.analysis.advice.coverage import Coverage
+from cmreport.analysis.advice.plans import Plan
+from cmreport.analysis.numeric.evaluate import Evaluator
+from cmreport.analysis.numeric.network import Network, random_network
+from cmreport.analysis.numeric.table import Array, IntractableError, Table
+from cmreport.model.design import POPULATION
+from cmreport.model.expression import Event, Probability
+
+MOST_STATES = 1 << 12
+MOST_CELLS = 1 << 17
+MOST_EM_STEPS = 1500
+# Exact limits differ by rounding alone; the EM algorithm's are less sharp.
+LEAST_BIAS, LEAST_EM_BIAS, CONVERGED = 1e-7, 1e-4, 1e-10
+
+
+@dataclass(frozen=True)
+class Analysed:
+    """The joint law that an analysis takes for the truth. Conditions on selections are already part of it."""
+
+    joint: Table
+    levels: Mapping[str, int]
+
+    def probability(self, term: Probability) -> Table:
+        return self._margin(term.outcome + term.given) / self._margin(term.given)
+
+    def _margin(self, event: Event) -> Table:
+        values = dict(event)
+        margin = self.joint.sum(axis for axis in self.joint.axes if axis not in values)
+        return margin.at({node: value for node, value in event if isinstance(value, int)})
+
+
+class Bias:
+    def __init__(self, coverage: Coverage, plan: Plan, term: Probability) -> None:
+        self.coverage, self.plan, self.term = coverage, plan, term
+
+    @cached_property
+    def _network(self) -> Network:
+        return random_network(self.coverage.design, seed=0)
+
+    def of_complete_records(self) -> bool:
+        with suppress(IntractableError):
+            complete = self._law(self.plan.variables, self.coverage.needs(self.plan.variables) | self.plan.given)
+            return self._error(complete) > LEAST_BIAS
+        return False
+
+    def of_imputation(self, frame: str) -> bool:
+        """Imputation from a saturated model of all the frame's variables has the limit of the EM algorithm."""
+        coverage, graph, design = self.coverage, self.coverage.graph, self.coverage.design
+        variables = coverage.in_frame(frame) & coverage.recorded
+        among = self.plan.given | graph.mask(design.chain(frame))
+        homes = {name: design.recorded[name] for name in graph.names(variables)}
+        steps = graph.mask(home for home in homes.values() if home != POPULATION) & ~among
+        with suppress(IntractableError):
+            limit = self._em_limit(self._law(variables | steps, among), homes, graph.names(steps))
+            return limit is not None and self._error(limit) > LEAST_EM_BIAS
+        return False
+
+    def _law(self, nodes: int, among: int) -> Table:
+        graph = self.coverage.graph
+        names = graph.names(nodes)
+        if prod(self._network.levels[name] for name in names) > MOST_STATES:
+            raise IntractableError
+        given = tuple((name, 1) for name in graph.names(among))
+        return self._network.probability(Probability(tuple((name, name) for name in names), given))
+
+    def _em_limit(self, law: Table, homes: dict[str, str], steps: tuple[str, ...]) -> Table | None:
+        axes = tuple(homes)
+        shape = [self._network.levels[name] for name in axes]
+        if prod(shape) * prod(size + 1 for size in shape) > MOST_CELLS:
+            raise IntractableError
+        fits, shares = [], []
+        for pattern in np.ndindex(*[2] * len(steps)):
+            taken = dict(zip(steps, pattern, strict=True))
+            if (mass := law.at(taken).spread(axes).ravel()).any():
+                # A row for each record that this pattern allows, marking the complete records that it fits.
+                rows: Array = np.ones((1, 1))
+                for size, home in zip(shape, homes.values(), strict=True):
+                    rows = np.kron(rows, np.eye(size) if taken.get(home, 1) else np.ones((1, size)))
+                fits.append(rows)
+                shares.append(rows @ mass)
+        fit, share = np.concatenate(fits), np.concatenate(shares)
+        estimate = law.sum(steps).spread(axes).ravel()
+        for _ in range(MOST_EM_STEPS):
+            estimate, previous = estimate * ((share / (fit @ estimate)) @ fit), estimate
+            if np.abs(estimate - previous).max() < CONVERGED:
+                return Table(axes, estimate.reshape(shape))
+        return None
+
+    def _error(self, joint: Table) -> float:
+        claimed = Evaluator(Analysed(joint, self._network.levels))(self.plan.formula)
+        _, answer, truth = claimed.align(self._network.probability(self.term))
+        return float(np.nan_to_num(np.abs(answer - truth)).max())

@@ -1,0 +1,204 @@
+"""Whether complete-record analysis, weighting and multiple imputation are valid for an identified query.
+
+"Valid" rests on d-separation, and "invalid" on a model of the design in which the method gives the wrong answer.
+Each method may simply condition on some selections, provided that they leave the plan's probabilities as they are.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from cmreport.analysis.advice.coverage import Coverage
+from cmreport.analysis.advice.plans import Plan
+from cmreport.analysis.advice.results import Method, Methods, Weight
+from cmreport.analysis.identification.identifier import Identifier
+from cmreport.analysis.identification.results import Answer
+from cmreport.model.design import POPULATION, data_node, underlying
+from cmreport.model.expression import Probability
+from cmreport.model.graph import Path, bits
+
+MOST_NODES_MODELLED = 60
+
+
+def judge_methods(identifier: Identifier, coverage: Coverage, answer: Answer, plans: Sequence[Plan]) -> Methods:
+    judges = [_Judge(coverage, plan, answer.query.term) for plan in plans]
+    first, design = judges[0], coverage.design
+    variables = coverage.graph.names(first.plan.variables)
+
+    def valid(method: Callable[[_Judge], Method | None]) -> Method | None:
+        return next(filter(None, (method(judge) for judge in judges if judge.frame)), None)
+
+    complete, weighting, imputation = map(valid, (_Judge.complete_records, _Judge.weighting, _Judge.imputation))
+    unknown = Method("undecided", "none", variables) if first.frame else Method("invalid", "unlinked", variables)
+    if not weighting and answer.derivation and {"weighting", "odds ratio"} & set(answer.derivation.methods):
+        weighting = Method("valid", "derivation", variables)
+    small = len(design.graph.nodes) <= MOST_NODES_MODELLED
+    if first.frame and not complete:
+        complete = replace(unknown, obstacle=first.obstacle())
+    if first.frame and small and complete and (complete.validity != "valid" or not imputation):
+        from cmreport.analysis.advice.bias import Bias
+
+        bias = Bias(coverage, first.plan, answer.query.term)
+        if complete.validity != "valid" and bias.of_complete_records():
+            complete = replace(complete, validity="invalid", basis="bias")
+        if not imputation and bias.of_imputation(first.frame):
+            imputation = Method(
+                "invalid", "bias", coverage.graph.names(coverage.in_frame(first.frame) & coverage.recorded)
+            )
+    imputation = imputation or unknown
+    full_law = None
+    # The theorem on imputation (Karvanen and Tikka 2024) is for records of everyone, with nothing known from outside.
+    if (
+        imputation.validity != "valid"
+        and small
+        and not design.external
+        and all(s.known for s in design.selections.values())
+    ):
+        full_law = identifier.verdict(Probability(tuple((n, n) for n in (*design.recorded, *design.selections))))
+    return Methods(complete or unknown, weighting or unknown, imputation, full_law)
+
+
+class _Judge:
+    def __init__(self, coverage: Coverage, plan: Plan, term: Probability) -> None:
+        self.term = term
+        self.coverage, self.plan, self.graph, self.design = coverage, plan, coverage.graph, coverage.design
+        self.steps = coverage.needs(plan.variables) | plan.given
+
+    @cached_property
+    def frame(self) -> str | None:
+        """The one frame in which all the plan's variables are on record, if there is one."""
+        design, graph = self.design, self.graph
+        frames = {design.frame(design.recorded[name]) for name in graph.names(self.plan.variables)}
+        if len(frames) != 1:
+            return None
+        frame = frames.pop()
+        return frame if not self.steps & ~self.coverage.in_frame(frame) & ~graph.mask(design.chain(frame)) else None
+
+    @cached_property
+    def linked(self) -> int:
+        return self.coverage.in_frame(self.frame or POPULATION)
+
+    def _ignorable(self, selections: int) -> bool:
+        """Whether the plan gives the right answer among those in these selections."""
+        graph, plan, term = self.graph, self.plan, self.term
+        if all(self.coverage.ignorable(outcome, given, selections) for outcome, given in plan.factors):
+            return True
+        if plan.adjusted is None:
+            return False
+        # Its probabilities change, but the effect is the same among the selected, and the set is valid for them too.
+        outcome, given, do = (graph.mask(dict(part)) for part in (term.outcome, term.given, term.do))
+        given |= plan.given | self.coverage.constant
+        held = given | selections | plan.adjusted
+        return (
+            not graph.descendants(do) & held
+            and graph.separated(outcome, selections, given | do, into=do)
+            and graph.separated(outcome, do, held, out_of=do)
+        )
+
+    def _valid(self, among: int) -> Method:
+        return Method("valid", "graph", self.graph.names(self.plan.variables), self.coverage.innermost(among))
+
+    def obstacle(self) -> Path | None:
+        constant = self.coverage.constant
+        paths = (self.graph.open_path(outcome, self.steps, given | constant) for outcome, given in self.plan.factors)
+        return min(filter(None, paths), key=lambda path: len(path.nodes), default=None)
+
+    def complete_records(self) -> Method | None:
+        return self._valid(self.steps) if self._ignorable(self.steps) else None
+
+    def weighting(self) -> Method | None:
+        """Undo one selection at a time, from the inside, until those that are left can be ignored."""
+        left, needed, weights = self.steps, self.plan.variables, []
+        while not self._ignorable(left):
+            removable = self.graph.mask(self.coverage.innermost(left)) & self.linked & ~self.plan.given
+            options = ((step, self._predictors(step, left, needed)) for step in reversed(list(bits(removable))))
+            step, predictors = next((option for option in options if option[1] is not None), (0, None))
+            if predictors is None:
+                if (margin := self._calibration(left, needed)) is None:
+                    return None
+                weights.append(margin)
+                left = 0
+                break
+            left, needed = left & ~(1 << step), needed | predictors
+            if predictors:
+                weights.append(Weight(self.graph.nodes[step], self.graph.names(predictors)))
+        found = replace(self._valid(left), weights=tuple(reversed(weights)))
+        return found if weights else replace(found, basis="not needed")
+
+    def _predictors(self, step: int, left: int, needed: int) -> int | None:
+        """What is on record for those in the other selections, and makes this one independent of all that is needed."""
+        graph, coverage = self.graph, self.coverage
+        others = left & ~(1 << step)
+        beside = [
+            name
+            for name, selection in self.design.selections.items()
+            if not graph.mask([name]) & left
+            and (selection.within == POPULATION or graph.mask([selection.within]) & others)
+        ]
+        beside += [data_node(variable) for name in beside for variable in self.design.selections[name].measures]
+        allowed = (coverage.covered(others) | graph.mask(beside) & ~graph.descendants(1 << step)) & self.linked
+        given = others | coverage.constant
+        more = graph.separator(1 << step, needed & ~allowed, allowed, given | needed & allowed)
+        if more is None:
+            return None
+        predictors = more | needed & allowed
+        return predictors & graph.connected(1 << step, given | predictors)
+
+    def _calibration(self, left: int, needed: int) -> Weight | None:
+        """Weights that match an external margin, which undo all the selections that are left at once."""
+        graph, coverage = self.graph, self.coverage
+        for law in self.design.external:
+            term = law.term
+            if self.plan.given or term.given or term.do or any(node != value for node, value in term.outcome):
+                continue
+            # Its variables must have come through the other weights unharmed, or be on record before them.
+            margin = graph.mask(dict(term.outcome)) & self.linked & coverage.recorded
+            margin &= needed if left != self.steps else coverage.covered(left)
+            for matched in (margin & self.plan.variables, margin):
+                # Each probability is restored by the weights, or else needed none and is left as it was.
+                if matched and all(
+                    coverage.ignorable(outcome | given, matched, left)
+                    or (not matched & ~given and coverage.ignorable(outcome, given, left))
+                    for outcome, given in self.plan.factors
+                ):
+                    return Weight(coverage.innermost(left)[-1], graph.names(matched), margin=True)
+        return None
+
+    def imputation(self) -> Method | None:
+        """Impute within the smallest group that holds every record and can be ignored, if the rest is at random."""
+        graph, coverage = self.graph, self.coverage
+        common = self.steps
+        for node in bits(self.plan.variables):
+            common &= coverage.needs(1 << node)
+        fixed = self.plan.given | graph.mask(self.design.chain(self.frame or POPULATION))
+        groups = [fixed | coverage.needs(1 << node) for node in reversed(list(bits(common & ~fixed)))] + [fixed]
+        among = next(filter(self._ignorable, groups), None)
+        if among is None:
+            return None
+        if among == self.steps:
+            return replace(self._valid(among), basis="not needed")
+        model, before = self.plan.variables, 0
+        while model != before:
+            before = model
+            for step in bits(self.steps & ~among):
+                if (more := self._at_random(step, among, model)) is None:
+                    return None
+                model |= more
+        return replace(self._valid(among), auxiliary=graph.names(model & ~self.plan.variables))
+
+    def _at_random(self, step: int, among: int, model: int) -> int | None:
+        """The further variables with which a step depends only on what was recorded before it."""
+        graph, coverage = self.graph, self.coverage
+        earlier = self.steps & ((1 << step) - 1) | among
+        seen = coverage.covered(coverage.needs(1 << step) & ~(1 << step) | among) & self.linked
+        partly = [
+            name
+            for name in graph.names(coverage.covered(earlier) & self.linked & ~seen)
+            if name in self.design.measured_by
+        ]
+        cells = graph.mask(map(data_node, partly))
+        in_model = model & seen | graph.mask(data_node(name) for name in partly if graph.mask([name]) & model)
+        more = graph.separator(1 << step, model & ~seen, seen | cells, earlier | in_model | coverage.constant)
+        return None if more is None else graph.mask(map(underlying, graph.names(more)))

@@ -1,0 +1,100 @@
+"""The absent arrows and hidden causes that an identified query depends on.
+
+Adding edges never helps identification, so one formula for the design with many added clears them all at once. Only
+additions that undo an independence in the derivation are likely to matter, and those are run one by one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from cmreport.analysis.advice.results import Addition, Reliance
+from cmreport.analysis.advice.trials import Trials
+from cmreport.analysis.identification.results import Derivation
+from cmreport.analysis.witness.submodel import events
+from cmreport.model.design import POPULATION, Design
+from cmreport.model.expression import Probability, probabilities
+from cmreport.model.graph import Graph, bits
+
+MOST_SCREENED = 600
+MOST_SEPARATIONS = 24
+
+
+def reliance(design: Design, term: Probability, derivation: Derivation) -> Reliance:
+    trials, graph = Trials(design, term), design.graph
+    additions = list(_additions(design, term, derivation))
+    screened = additions[: MOST_SCREENED * 20 // max(20, len(graph.nodes))]
+    suspect = _undoing(graph, derivation, screened)
+    # Arrows that all run with the graph's order, or that share a head, make no cycle together.
+    groups: dict[str, list[Addition]] = {}
+    for addition in (addition for addition in screened if addition not in suspect):
+        backward = addition.kind == "arrow" and graph.index[addition.tail] > graph.index[addition.head]
+        groups.setdefault(addition.head if backward else "", []).append(addition)
+    waiting = [[addition] for addition in screened if addition in suspect] + list(groups.values())
+    breaking: set[Addition] = set()
+    unsettled: set[Addition] = set()
+    while waiting and trials.left:
+        group = waiting.pop(0)
+        outcome = trials.run(group, expect_formula=len(group) > 1)
+        if outcome.identified:
+            continue
+        if len(group) > 1:
+            waiting += [group[: len(group) // 2], group[len(group) // 2 :]]
+        else:
+            (breaking if outcome.failure else unsettled).update(group)
+    return Reliance(
+        tuple(addition for addition in screened if addition in breaking),
+        tuple(addition for addition in screened if addition in unsettled),
+        len(additions) - len(screened) + sum(map(len, waiting)),
+    )
+
+
+def _additions(design: Design, term: Probability, derivation: Derivation) -> Iterator[Addition]:
+    """Every absent edge that could matter, those at the query's own nodes first.
+
+    The formula and the query depend only on their nodes' ancestors, so an edge that points elsewhere is harmless. What
+    the researcher determines has no other causes, and being selected is taken to affect only what the graph says.
+    """
+    graph = design.graph
+    asked = graph.mask(node for node, _ in events(term))
+    used = graph.mask(node for factor in probabilities(derivation.formula) for node, _ in events(factor))
+    given = [name for name, variable in design.variables.items() if variable.populations or variable.determined]
+    given += [name for name, selection in design.selections.items() if selection.determined]
+    variables, selections = graph.mask(design.variables), graph.mask(design.selections)
+    heads = graph.ancestors(asked | used) & (variables | selections) & ~graph.mask(given)
+    for near, far in ((asked, asked), (asked, ~asked), (~asked, asked), (~asked, ~asked)):
+        for i in bits(heads & far):
+            head, tails = graph.nodes[i], variables
+            if head in design.selections:
+                tails |= selections & ~graph.mask(design.chain(head))
+            for j in bits(tails & near & ~graph.parents[i] & ~graph.descendants(1 << i)):
+                yield Addition("arrow", graph.nodes[j], head)
+            for j in bits(heads & near & ~graph.siblings[i] & ((1 << i) - 1)):
+                yield Addition("hidden cause", graph.nodes[j], head)
+
+
+def _undoing(graph: Graph, derivation: Derivation, additions: list[Addition]) -> set[Addition]:
+    """The additions with which one of the derivation's independences would fail. This only orders the work."""
+    constant = graph.mask([POPULATION]) if POPULATION in graph.index else 0
+    separations = list(dict.fromkeys(separation for step in derivation.steps for separation in step.because))
+    tests = [
+        (
+            *map(graph.mask, (s.left, s.right)),
+            graph.mask(dict(s.given)) | constant,
+            *map(graph.mask, (s.into, s.out_of)),
+        )
+        for s in separations[:MOST_SEPARATIONS]
+    ]
+    tests = [test for test in tests if graph.separated(*test)]
+    found = set()
+    for addition in additions:
+        i, j = graph.index[addition.tail], graph.index[addition.head]
+        parents, siblings = list(graph.parents), list(graph.siblings)
+        if addition.kind == "arrow":
+            parents[j] |= 1 << i
+        else:
+            siblings[i], siblings[j] = siblings[i] | 1 << j, siblings[j] | 1 << i
+        larger = Graph(graph.nodes, tuple(parents), tuple(siblings))
+        if not all(larger.separated(*test) for test in tests):
+            found.add(addition)
+    return found

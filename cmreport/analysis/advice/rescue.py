@@ -1,0 +1,113 @@
+"""The smallest changes to a design that give a query a formula.
+
+A change can only help if it touches the proof of failure, so each proof proposes the next changes to try.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from cmreport.analysis.advice.results import Margin, Recording, Removal, Rescue
+from cmreport.analysis.advice.trials import Trials
+from cmreport.analysis.witness.results import Subgraph, Witness
+from cmreport.analysis.witness.submodel import enclosing, events
+from cmreport.model.design import POPULATION, Design, data_node
+from cmreport.model.expression import Probability
+
+MOST_CHANGES = 4
+MOST_ALTERNATIVES = 3
+Kinds = tuple[type[Recording | Margin | Removal], ...]
+
+
+def rescues(design: Design, term: Probability, witness: Witness) -> tuple[Rescue, ...]:
+    """Single changes of each kind if any will do, else a few of that kind, and failing all that a mixture."""
+    search = _Search(design, term)
+    found = [rescue for kind in (Recording, Margin, Removal) for rescue in search.of_kinds((kind,), witness.subgraph)]
+    return tuple(sorted(found or search.of_kinds((Recording, Margin, Removal), witness.subgraph), key=len))
+
+
+class _Search:
+    def __init__(self, design: Design, term: Probability) -> None:
+        self.design, self.term, self.trials = design, term, Trials(design, term)
+        graph = design.graph
+        self.asked = {node for node, _ in events(term) if node in design.variables}
+        outcome, causes = graph.mask(dict(term.outcome)), graph.mask(dict(term.do or term.given))
+        self.causal_paths = set(graph.names(graph.descendants(causes) & graph.ancestors(outcome) | causes | outcome))
+
+    def works(self, changes: Rescue) -> bool:
+        return self.trials.run(changes).identified
+
+    def of_kinds(self, kinds: Kinds, subgraph: Subgraph) -> list[Rescue]:
+        options = self._options(kinds, subgraph, ())
+        if single := [changes for changes in options if self.works(changes)]:
+            return single
+        for _ in range(MOST_CHANGES - 1):
+            if not options:
+                break
+            changes = options[0]
+            failure = self.trials.run(changes).failure
+            options = self._options(kinds, failure, changes) if failure else []
+            if rescue := next(filter(self.works, options), None):
+                return [self._minimal(rescue)]
+        return []
+
+    def _minimal(self, changes: Rescue) -> Rescue:
+        for change in changes[:-1]:
+            if self.works(fewer := tuple(other for other in changes if other != change)):
+                changes = fewer
+        return changes
+
+    def _options(self, kinds: Kinds, subgraph: Subgraph, made: Rescue) -> list[Rescue]:
+        """The changes made so far, each time with one more."""
+        proposed = [*self._recordings(subgraph), *self._margins(subgraph, made), *self._removals(subgraph)]
+        fresh = [change for change in dict.fromkeys(proposed) if isinstance(change, kinds) and change not in made]
+
+        def replaced(old: object, new: object) -> bool:
+            return isinstance(old, Recording) and isinstance(new, Recording) and old.variable == new.variable
+
+        return [(*(old for old in made if not replaced(old, new)), new) for new in fresh[:MOST_ALTERNATIVES]]
+
+    def _suspects(self, subgraph: Subgraph) -> list[str]:
+        """The subgraph's variables, first those that bear directly on a selection."""
+        design = self.design
+        edges = subgraph.arrows + subgraph.confounded
+        close = [node for edge in edges if any(end in design.selections for end in edge) for node in edge]
+        return [node for node in dict.fromkeys([*close, *subgraph.nodes]) if node in design.variables]
+
+    def _recordings(self, subgraph: Subgraph) -> Iterator[Recording]:
+        design, graph = self.design, self.design.graph
+        for name in self._suspects(subgraph):
+            if design.variables[name].determined:
+                continue
+            if name not in design.recorded:
+                yield Recording(name, design.recorded.get(self.term.outcome[0][0], POPULATION))
+                continue
+            home = design.recorded[name]
+            step = next((selection for selection in design.chain(home) if selection in subgraph.nodes), None)
+            # Those outside a frame can't be found to be measured.
+            if step is None or design.frame(home) != design.frame(design.selections[step].within):
+                continue
+            # Filling an empty cell would change whatever that cell affects.
+            readers = graph.names(graph.children[graph.index[data_node(name)]])
+            if all(home in enclosing(design, reader) for reader in readers):
+                responded = step == home and not design.selections[step].determined
+                yield Recording(name, design.selections[step].within, step if responded else None)
+
+    def _margins(self, subgraph: Subgraph, made: Rescue) -> Iterator[Margin]:
+        """Never a margin that holds all the query's variables: that would be the answer, not a rescue."""
+        design = self.design
+        held = {change.variable for change in made if isinstance(change, Margin)}
+        if any(node in design.selections for node in subgraph.nodes):
+            for name in self._suspects(subgraph):
+                if name in design.recorded and not design.variables[name].determined and self.asked - held - {name}:
+                    yield Margin(name)
+
+    def _removals(self, subgraph: Subgraph) -> Iterator[Removal]:
+        """Never an arrow of the effect that is asked about, nor one that the researcher put there."""
+        design = self.design
+        arrows = sorted(subgraph.arrows, key=lambda arrow: arrow[1] not in design.selections)
+        yield from (Removal("hidden cause", *pair) for pair in subgraph.confounded)
+        for tail, head in arrows:
+            studied = head in design.variables and {tail, head} <= self.causal_paths
+            if (tail, head) in design.arrows and not studied and not design.node(head).determined:
+                yield Removal("arrow", tail, head)

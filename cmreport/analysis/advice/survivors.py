@@ -1,0 +1,86 @@
+"""What is still identified when a query is not. Each is confirmed by a formula."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from cmreport.analysis.advice.coverage import Coverage
+from cmreport.analysis.advice.results import Survivor
+from cmreport.analysis.advice.trials import evident_failure
+from cmreport.analysis.identification.identifier import Identifier
+from cmreport.analysis.identification.results import Answer
+from cmreport.model.expression import Event, Probability
+from cmreport.model.graph import union
+
+MOST_SETS = 2
+MOST_GROUPS = 3
+
+
+def survivors(identifier: Identifier, answer: Answer) -> tuple[Survivor, ...]:
+    term, coverage = answer.query.term, Coverage(identifier.design)
+    graph = coverage.graph
+    asked = graph.mask(dict(term.outcome + term.given + term.do))
+    if answer.query.kind != "probability" or not identifier.design.selections or asked & coverage.unrecorded:
+        return ()
+    strata = _strata(coverage, answer, asked)
+    within = (
+        Survivor("within levels", replace(term, given=term.given + _free(names)), names) for names in strata if names
+    )
+    conditional = next((found for found in within if _has_formula(identifier, found.term)), None)
+    among = next((found for found in _among(coverage, answer, asked) if _has_formula(identifier, found.term)), None)
+    # Conditional risks give their odds ratio too.
+    odds = None if conditional else next(_odds_ratios(identifier, coverage, term, strata), None)
+    return tuple(found for found in (odds, conditional, among) if found)
+
+
+def _has_formula(identifier: Identifier, term: Probability) -> bool:
+    return not evident_failure(identifier.design, term) and identifier.derivation(term) is not None
+
+
+def _free(names: tuple[str, ...]) -> Event:
+    return tuple((name, name) for name in names)
+
+
+def _strata(coverage: Coverage, answer: Answer, asked: int) -> list[tuple[str, ...]]:
+    """Sets to condition on: the confounders, then those with the causes of selection that come before the exposure."""
+    graph, term = coverage.graph, answer.query.term
+    later = graph.descendants(graph.mask(dict(term.do + term.outcome)))
+    allowed = coverage.recorded & ~later & ~asked
+    found = []
+    for names in (answer.causal.adjustment_sets or ((),))[:MOST_SETS]:
+        confounders = graph.mask(names) & allowed
+        steps = graph.ancestors(coverage.needs(asked | confounders), ~coverage.recorded)
+        found += [confounders, confounders | union(graph.parents, steps) & allowed]
+    return [graph.names(nodes) for nodes in dict.fromkeys(found)]
+
+
+def _among(coverage: Coverage, answer: Answer, asked: int) -> Iterator[Survivor]:
+    """The query among those in one selection, the largest groups first, and then in all that it needs."""
+    graph, term = coverage.graph, answer.query.term
+    confounders = graph.mask((answer.causal.adjustment_sets or ((),))[0])
+    steps = coverage.needs(asked | confounders) & ~coverage.needs(asked & coverage.selections)
+    selective = [name for name in graph.names(steps) if not coverage.is_coin_toss(name)]
+    groups = [(name,) for name in selective[:MOST_GROUPS]] + [coverage.innermost(graph.mask(selective))]
+    for group in dict.fromkeys(groups):
+        if group:
+            given = term.given + tuple((name, 1) for name in group)
+            yield Survivor("among the selected", replace(term, given=given), group)
+
+
+def _odds_ratios(
+    identifier: Identifier, coverage: Coverage, term: Probability, strata: list[tuple[str, ...]]
+) -> Iterator[Survivor]:
+    """The odds ratio is symmetric, so the exposure's law given the outcome gives it (Didelez et al. 2010)."""
+    graph, exposures = coverage.graph, term.do or term.given[:1]
+    pair = term.outcome + exposures
+    if len(term.outcome) != 1 or len(exposures) != 1 or any(n != v or n in coverage.design.selections for n, v in pair):
+        return
+    outcome, exposure = (graph.mask([node]) for node, _ in pair)
+    for names in strata:
+        rest = tuple(item for item in term.given if item not in exposures) + _free(names)
+        held = graph.mask(dict(rest)) | coverage.constant
+        causal = not term.do or graph.separated(outcome, exposure, held, out_of=exposure)
+        if causal and _has_formula(identifier, Probability(exposures, term.outcome + rest)):
+            ordinary = coverage.ignorable(exposure, outcome | held, coverage.needs(outcome | exposure | held))
+            yield Survivor("odds ratio", replace(term, given=term.given + _free(names)), names, pair[1][0], ordinary)
