@@ -18,15 +18,14 @@ def deliver(text: str, path: Path | None, inputs: Iterable[Path] = ()) -> None:
         print(f"Wrote {path}")
 
 
-def add_spec_output(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", type=Path, metavar="SPEC", help="default: standard output")
+def add_spec_output(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument("-o", "--output", type=Path, metavar="SPEC", help=f"default: {default}")
     parser.add_argument("--force", action="store_true", help="replace SPEC if it exists")
 
 
-def deliver_spec(text: str, arguments: argparse.Namespace, inputs: Iterable[Path] = ()) -> None:
+def deliver_spec(text: str, path: Path | None, force: bool, inputs: Iterable[Path] = ()) -> None:
     """A spec is edited by hand once it is written, so one that exists is replaced only on request."""
-    path = arguments.output
-    if path and not arguments.force and path.is_file() and path.read_bytes() not in (b"", text.encode()):
+    if path and not force and path.is_file() and path.read_bytes() not in (b"", text.encode()):
         fix = "Choose another name, or add --force to replace it."
         raise InputError(Problem(Position(str(path)), "This file exists, and may hold your work.", fix))
     deliver(text, path, inputs)

@@ -68,7 +68,8 @@ def _fault(edge: WrittenEdge, nodes: Nodes) -> tuple[str, str] | None:
     return None
 
 
-def _cycle(arrows: Iterable[Edge]) -> list[str]:
+def find_cycle(arrows: Iterable[Edge]) -> list[str]:
+    """The nodes along some cycle, the first one again at the end; empty if there is none."""
     order: TopologicalSorter[str] = TopologicalSorter()
     for tail, head in arrows:
         order.add(head, tail)
@@ -82,7 +83,7 @@ def _cycle(arrows: Iterable[Edge]) -> list[str]:
 def _break_cycles(arrows: dict[Edge, WrittenEdge], implied: dict[Edge, str], nodes: Nodes, problems: Problems) -> None:
     """Name each cycle at the last of its arrows, and drop that arrow so that the other checks can go on."""
     for _ in range(_CYCLES_NAMED):
-        if not (cycle := _cycle([*implied, *arrows])):
+        if not (cycle := find_cycle([*implied, *arrows])):
             return
         steps = dict.fromkeys(pairwise(cycle))
         fix = "Remove or reverse one. For feedback over time, give each time its own variable."

@@ -1,0 +1,53 @@
+title: A survey
+description: |
+  A stratified sample is drawn from a register. Some don't respond, and some who do skip a question.
+
+population:
+  label: Register population
+  measures: [Z]               # on record for everyone
+  n: about 1,000,000
+
+stages: [Sample, Response, Questions]   # the rows of the diagram
+
+variables:                    # what exists, whether or not you measure it
+  Z: Age and region
+  X: Education
+  Y: Income
+
+selections:                   # who reaches each stage, and what is recorded for them
+  m1:
+    label: Stratified sample
+    stage: Sample
+    determined: true          # you decide who is drawn
+    n: 5,000
+  M1:
+    label: Respondents
+    stage: Response
+    within: m1                # only those drawn can respond
+    measures: [X]
+    n: 2,900
+    excluded: {No contact: 1300, Refused: 800}
+  R:
+    label: Income reported
+    stage: Questions
+    within: M1                # add one such selection for each question that people skip
+    measures: [Y]
+    n: 2,450
+
+graph: |
+  Z -> {X Y}
+  X -> Y
+  Z* -> m1       # Z* is Z as recorded: the strata come from the register
+  Z -> M1        # who responds
+  {Z X} -> R     # who answers; add Y if income itself matters
+
+queries:
+  P(Y): How is income distributed in the population?
+  P(Y | X): How does income vary with education?
+
+assumptions:
+  - absent: Y -> R
+    justification: Say why, among people alike in the other answers, skipping doesn't depend on income.
+
+checklists:
+  strobe-cross-sectional:     # answer its items by number, as in `5: Where and when the study ran.`
