@@ -91,5 +91,6 @@ class _Audit:
             shift(*move)
             if not broken:
                 return changes
-            choices.append(iter(sorted(min(map(repairs, broken), key=len), key=harm)))
+            fewest = min(map(repairs, broken), key=len)
+            choices.append(iter(sorted(fewest, key=harm)))
         return None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 class Item(NamedTuple):
-    """`evidence` names what in a report bears on the item, in `evidence.Evidence`."""
+    """`evidence` names the part of a report that bears on the item; see `evidence`."""
 
     topic: str
     evidence: str = ""

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from cmreport.analysis.implications import Implication
-from cmreport.model.study import Assumption
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Lit, Math, Paragraph, Prose, Reference, Row, Section, Span, Table, Text
-from cmreport.report.phrases import capitalised, counted, joined, label, plain_listing, words
+from cmreport.report.phrases import counted, joined, listing, plain_listing
+from cmreport.report.sections.assumptions_implied import implication_blocks, term
 
 TABLE = "assumptions-table"
-_MOST_UNJUSTIFIED = 15
+_MOST_FLAGGED = 15
 
 
 class _Link(NamedTuple):
@@ -20,15 +19,28 @@ class _Link(NamedTuple):
     head: str
 
 
+class _Claim(NamedTuple):
+    """What the edges of one row share. `questions` are the numbers of those that need their absence."""
+
+    arrow: str
+    head: str
+    present: bool
+    justification: str
+    citation: str
+    questions: tuple[int, ...]
+
+
 def section(context: Context) -> Section | None:
-    blocks = [*_assumptions(context), *_implications(context)]
+    blocks = [*_assumptions(context), *implication_blocks(context)]
     return Section("assumptions", "Assumptions", tuple(blocks)) if blocks else None
 
 
 def _link(context: Context, tail: str, arrow: str, head: str) -> _Link:
     """A hidden common cause is the same whichever end is named first."""
-    if arrow == "<->" and context.notation.key(head) < context.notation.key(tail):
-        tail, head = head, tail
+    if arrow == "<->":
+        tail, head = sorted(
+            (tail, head), key=lambda node: (node in context.design.selections, context.notation.key(node))
+        )
     return _Link(tail, arrow, head)
 
 
@@ -47,23 +59,26 @@ def _assumptions(context: Context) -> list[Block]:
     needed = _needed(context)
     if not stated and not needed:
         return []
-    justified = {link for link, assumption in stated.items() if assumption.justification or assumption.citation}
-    unjustified = [link for link in needed if link not in justified]
-    unstated = [link for link in needed if link not in stated]
-    rows = [
-        (_statement(context, link, stated.get(link)), _use(context, needed.get(link, [])), _case(stated.get(link)))
-        for link in (*stated, *unstated[:_MOST_UNJUSTIFIED])
-    ]
+    claims: dict[_Claim, list[str]] = {}
+    for link in dict.fromkeys((*stated, *needed)):
+        case = stated.get(link)
+        said = (case.present, case.justification, case.citation) if case else (False, "", "")
+        claim = _Claim(link.arrow, link.head, *said, tuple(needed.get(link, ())))
+        claims.setdefault(claim, []).append(link.tail)
+    flagged = [claim for claim in claims if claim.questions and not claim.justification and not claim.citation]
+    unjustified = sum(len(claims[claim]) for claim in flagged)
+    unlisted = sum(len(claims.pop(claim)) for claim in flagged[_MOST_FLAGGED:])
+    rows = [(_statement(context, c, tails), _use(context, c.questions), _case(c)) for c, tails in claims.items()]
     columns = (0, 1, 2) if needed else (0, 2)
     table = Table(
         TABLE,
         "Assumptions of the diagram, and the authors’ justification for each.",
         tuple(("Assumption", "Needed for", "Justification")[column] for column in columns),
         tuple(Row(tuple(row[column] for column in columns)) for row in rows),
-        widths=(0.42, 0.16, 0.42) if needed else (0.42, 0.58),
-        note=_note(context, len(unstated) - _MOST_UNJUSTIFIED, bool(needed)),
+        widths=((0.48, 0.14, 0.38) if stated else (0.66, 0.18, 0.16)) if needed else (0.5, 0.5),
+        note=_note(context, unlisted, bool(needed)),
     )
-    return [Paragraph(_introduction(bool(stated), len(needed), len(unjustified))), table]
+    return [Paragraph(_introduction(bool(stated), len(needed), unjustified)), table]
 
 
 def _introduction(stated: bool, needed: int, unjustified: int) -> Text:
@@ -80,13 +95,13 @@ def _introduction(stated: bool, needed: int, unjustified: int) -> Text:
         return (text, " Each of these absences has a justification.")
     if unjustified == needed:
         return (text, " No justification is given for ", "that absence." if needed == 1 else "these absences.")
-    return (text, f" No justification is given for {counted(unjustified, 'absence')} of the {needed}.")
+    return (text, f" No justification is given for {unjustified} of these {needed} absences.")
 
 
 def _note(context: Context, unlisted: int, needed: bool) -> str:
     reliances = [advice.reliance for advice in context.analysis.advice if advice.reliance]
     sentences = []
-    if unlisted > 0:
+    if unlisted:
         sentences.append(f"Not listed: {counted(unlisted, 'further absence')} without a justification.")
     if needed:
         sentences.append("Absences were tried one at a time.")
@@ -95,26 +110,23 @@ def _note(context: Context, unlisted: int, needed: bool) -> str:
     return " ".join(sentences)
 
 
-def _statement(context: Context, link: _Link, assumption: Assumption | None) -> Text:
-    notation = context.notation
-    present = assumption is not None and assumption.present
-    tail, head = _term(context, link.tail), _term(context, link.head)
-    if link.arrow == "->":
-        claim = f"{'A possible' if present else 'No'} direct effect of {tail} on {head}"
+def _statement(context: Context, claim: _Claim, tails: list[str]) -> Text:
+    design, notation = context.design, context.notation
+    lead = "A possible" if claim.present else "No"
+    others = plain_listing((term(design, tail) for tail in tails), "and" if claim.present else "or")
+    if claim.arrow == "->":
+        sentence = f"{lead} direct effect of {others} on {term(design, claim.head)}"
     else:
-        claim = f"{'A possible' if present else 'No'} hidden common cause of {tail} and {head}"
-    keys = notation.key(link.tail), notation.key(link.head)
-    edge = Lit(Math(notation.edge(*link)), keys, (keys,) if present else ())
-    return (claim, " (" if present else " (no ", edge, ")")
+        sentence = f"{lead} hidden cause that {term(design, claim.head)} shares with {others}"
+    head = notation.key(claim.head)
+    edges = []
+    for tail in tails:
+        ends = notation.key(tail), head
+        edges.append(Lit(Math(notation.edge(tail, claim.arrow, claim.head)), ends, (ends,) if claim.present else ()))
+    return (sentence, " (" if claim.present else " (no ", listing(edges, "and" if claim.present else "or"), ")")
 
 
-def _term(context: Context, node: str) -> str:
-    """A selection's label is often no noun, so it is quoted."""
-    design = context.design
-    return f"being in “{label(design, node)}”" if design.kind(node) == "selection" else words(design, node)
-
-
-def _use(context: Context, numbers: list[int]) -> str:
+def _use(context: Context, numbers: tuple[int, ...]) -> str:
     if not numbers:
         return ""
     if len(context.design.queries) == 1:
@@ -122,43 +134,8 @@ def _use(context: Context, numbers: list[int]) -> str:
     return f"Question{'s' * (len(numbers) > 1)} {plain_listing(map(str, numbers))}"
 
 
-def _case(assumption: Assumption | None) -> Text:
-    if assumption is None or not (assumption.justification or assumption.citation):
-        return Span("flag", "None given")
-    parts: list[Text] = [Prose(assumption.justification)] if assumption.justification else []
-    if assumption.citation:
-        parts.append(Span("note", f"Source: {assumption.citation}"))
-    return joined(parts, " ")
-
-
-def _implications(context: Context) -> list[Block]:
-    implications = context.analysis.implications
-    if not implications.found:
-        return []
-    rows = [_implication(context, implication) for implication in implications.found]
-    columns = 3 if any(implication.among for implication in implications.found) else 2
-    text = (
-        "The diagram can be checked in part. It implies the independences in ",
-        Reference("implications"),
-        ", each among things that are on record for the same people. If the data clearly contradict one, the "
-        "diagram is wrong; agreement does not show that it is right.",
-    )
-    table = Table(
-        "implications",
-        "Independences that the diagram implies and that the study’s data can test.",
-        ("Independence", "In words", "Among")[:columns],
-        tuple(Row(row[:columns]) for row in rows),
-        note=f"The list stops at {len(rows)}; there may be more." if implications.more else "",
-    )
-    return [Paragraph(text), table]
-
-
-def _implication(context: Context, implication: Implication) -> tuple[Text, ...]:
-    design, notation = context.design, context.notation
-    left, right, given = implication.left, implication.right, implication.given
-    sentence = capitalised(f"{_term(context, left)} and {_term(context, right)} are independent")
-    if given:
-        sentence += f", given {plain_listing(_term(context, node) for node in given)}"
-    statement = Math(notation.independence([left], [right], given))
-    among = plain_listing(label(design, selection) for selection in implication.among)
-    return Lit(statement, tuple(map(notation.key, (left, right, *given)))), sentence, among or "Everyone"
+def _case(claim: _Claim) -> Text:
+    parts: list[Text] = [Prose(claim.justification)] if claim.justification else []
+    if claim.citation:
+        parts.append(Span("note", f"Source: {claim.citation}"))
+    return joined(parts, " ") if parts else Span("flag", "None given")

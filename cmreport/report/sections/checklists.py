@@ -52,8 +52,8 @@ def _checklist(context: Context, name: str, evidence: Evidence) -> Section:
         f"{checklist.title}.",
         ("Item", "Topic", "Status", "Answer, or where to find it"),
         tuple(rows),
-        widths=(0.07, 0.37, 0.14, 0.42),
-        note=f"The items are adapted from {context.cite_in_text(checklist.work)} ({checklist.licence}) and put in "
+        widths=(0.06, 0.44, 0.12, 0.38),
+        note=f"Adapted, under {checklist.licence}, from {context.cite_in_text(checklist.work)}. The items are put in "
         "other words; the statement’s own wording is the authority, and its authors have not endorsed this version.",
     )
     text = (

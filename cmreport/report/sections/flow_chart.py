@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from cmreport.analysis.disclosure import Shown
 from cmreport.analysis.flow import Flow, Share
 from cmreport.model.design import POPULATION, Design
@@ -31,6 +33,11 @@ class Chart:
         self.columns = len(flow.arms) if self.split else 1
         self.complete: set[str] = set()
         self.branched = False
+        # Stages that the author didn't name only repeat the boxes' titles.
+        self.staged = any(
+            selection.stage != label(design, name) and not re.fullmatch(r"Stage \d+", selection.stage)
+            for name, selection in design.selections.items()
+        )
         self.root = self._root()
         self.picture = FlowPicture(self._box(self.root, None, 1))
 
@@ -44,13 +51,15 @@ class Chart:
 
     def _box(self, name: str, arm: int | None, row: int, beside: bool = False) -> FlowBox:
         """`beside` is for one of several branches, where the rest of the box above haven't left the study."""
-        step, node = self.flow.steps[name], self.design.node(name)
-        lines = self._share(name, arm, step.n.of(arm)) + _bullets(step.samples, arm)
+        step = self.flow.steps[name]
+        lines = _bullets(step.samples, arm)
         if step.overlap.of(arm) not in (None, _NOBODY):
             lines += (f"• In both, counted once ({n_text(step.overlap.of(arm))})",)
         losses = self._losses(name, arm) if name != self.root and (step.reasons or not beside) else None
         if losses and (beside or (arm is not None and len(self.flow.arms) > 2)):
             lines, losses = (*lines, losses.title, *_bullets(step.reasons, arm)), None
+        if not losses and step.left.of(arm) != _NOBODY:
+            lines = self._share(name, arm, step.n.of(arm)) + lines
         self._note_complete(name, arm)
         if name == self.allocated and self.split:
             following = tuple(self._arm(name, position, row + 1) for position in range(len(self.flow.arms)))
@@ -59,7 +68,10 @@ class Chart:
         else:
             details, following = self._in_arm(name, arm, row + 1)
             lines += details
-        return FlowBox(self._title(name, arm), lines, node.stage, losses, following)
+        return FlowBox(self._title(name, arm), lines, self._stage(name), losses, following)
+
+    def _stage(self, node: str) -> str:
+        return self.design.node(node).stage if self.staged else ""
 
     def _title(self, name: str, arm: int | None) -> str:
         return f"{label(self.design, name)} ({n_text(self.flow.steps[name].n.of(arm))})"
@@ -78,11 +90,12 @@ class Chart:
             return FlowBox("Not included; cannot be listed or counted", reasons)
         if not reasons and (left is None or (left == _NOBODY and arm is None)):
             return None
-        if arm is not None:
-            heading = "Excluded" if selection.determined else "Lost or excluded"
+        if arm is not None and not selection.determined:
+            heading = "Lost or excluded"
         else:
             heading = "Excluded" if reasons else "Not selected" if selection.determined else "Not included"
-        return FlowBox(f"{heading} ({n_text(left)})", self._share(name, arm, left) + reasons)
+        share = self._share(name, arm, left) if left != _NOBODY else ()
+        return FlowBox(f"{heading} ({n_text(left)})", share + reasons)
 
     def _note_complete(self, name: str, arm: int | None) -> None:
         step = self.flow.steps[name]
@@ -108,7 +121,7 @@ class Chart:
     def _arm(self, name: str, arm: int, row: int) -> FlowBox:
         title = f"Allocated to {self.flow.arms[arm]} ({n_text(self.flow.steps[name].n.of(arm))})"
         details, following = self._in_arm(name, arm, row + 1)
-        return FlowBox(title, details, self.design.variables[self.flow.allocation].stage, None, following)
+        return FlowBox(title, details, self._stage(self.flow.allocation), None, following)
 
     def _in_arm(self, name: str, arm: int, row: int) -> tuple[tuple[str, ...], tuple[FlowBox, ...]]:
         """An arm is one column. Side counts, such as who took the treatment, become lines of the box above."""
@@ -123,18 +136,19 @@ class Chart:
         for inner in aside if len(aside) < _MOST_BRANCHES else ():
             step = steps[inner]
             lines += (self._title(inner, arm), *_bullets(step.samples, arm))
-            if step.left.of(arm) or step.reasons:
-                lines += (f"{_others(label(self.design, inner))} ({n_text(step.left.of(arm))})",)
+            opposite = _opposite(label(self.design, inner))
+            if step.reasons or (opposite and step.left.of(arm)):
+                lines += (f"{opposite or 'Others'} ({n_text(step.left.of(arm))})",)
             lines += _bullets(step.reasons, arm)
             self._note_complete(inner, arm)
         return lines, (self._box(main, arm, row),)
 
 
-def _others(title: str) -> str:
-    """What to call the people of whom this isn't true."""
+def _opposite(title: str) -> str:
+    """Such as "Did not receive the drug" for "Received the drug"; empty for a title of another form."""
     verb, _, rest = title.partition(" ")
     stems = {"Received": "receive", "Completed": "complete", "Started": "start", "Attended": "attend", "Took": "take"}
-    return f"Did not {stems[verb]} {rest}".rstrip() if verb in stems else "Others"
+    return f"Did not {stems[verb]} {rest}".rstrip() if verb in stems else ""
 
 
 def _bullets(shares: tuple[Share, ...], arm: int | None) -> tuple[str, ...]:

@@ -25,9 +25,9 @@ def percent_text(part: Shown | None, whole: Shown | None) -> str:
     percent = percentage(part, whole)
     if percent is None or part is None or whole is None:
         return ""
-    exact = part.kind == whole.kind == "exact"
+    exact = {part.kind, whole.kind} <= {"exact", "planned"}
     if percent in (0, 100):
-        return f"{percent:.0f}%" if exact or part.kind == "planned" else ""
+        return f"{percent:.0f}%" if exact else ""
     digits = 1 if exact or percent < 10 else 0
     least = 10.0**-digits
     if percent > 100 - least:
@@ -40,7 +40,7 @@ def share_text(part: Shown | None, whole: Shown | None) -> str:
     percent = percent_text(part, whole)
     if not percent or whole is None:
         return ""
-    return f"{percent} of {count_text(whole).removesuffix(' planned')}".replace(" ", NO_BREAK)
+    return f"{percent} of {count_text(whole).removesuffix(' planned')}"
 
 
 def disclosure_note(disclosure: Disclosure) -> str:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cmreport.analysis.identification.results import Answer
-from cmreport.model.design import Design
+from cmreport.model.design import Design, underlying
 from cmreport.report.context import Context
 from cmreport.report.document import Box, Paragraph, Section
 from cmreport.report.phrases import capitalised, counted, label, plain_listing, quantity, words
+from cmreport.report.sections.assumptions_implied import term
 from cmreport.report.sections.flow_words import n_text
 from cmreport.report.sections.identification import METHODS
 from cmreport.report.sections.summary_study import _MECHANISMS, _causes, _some
@@ -26,7 +27,7 @@ def section(context: Context) -> Section | None:
     if not context.design.queries:
         return None
     sentences = [*_model(context), *_selections(context), *_missingness(context), *_answers(context)]
-    sentences.append(f"The derivations were made with cmreport {VERSION}.")
+    sentences += [*_estimation(context), f"We used cmreport {VERSION}."]
     lead = Paragraph("This paragraph can be used in the methods section of a manuscript.")
     return Section("methods", "Methods paragraph", (lead, Box((Paragraph(" ".join(sentences)),))))
 
@@ -56,33 +57,34 @@ def _selections(context: Context) -> Iterator[str]:
     for name, selection in design.selections.items():
         causes = _causes(design, name, selection.within) + ["other people’s data"] * bool(selection.others)
         if selection.determined:
-            how = f"is decided by {plain_listing(causes)}" if causes else "is at random"
+            how = f"we select according to {plain_listing(causes)}" if causes else "we select at random"
         else:
-            how = f"may depend on {plain_listing(causes)}" if causes else "is assumed to be a matter of chance"
+            how = f"inclusion may depend on {plain_listing(causes)}" if causes else "inclusion is taken to be by chance"
         count = flow.count(name)
-        clauses.append(f"“{label(design, name)}”{f' ({n_text(count)})' if count else ''} {how}")
+        clauses.append(f"at “{label(design, name)}”{f' ({n_text(count)})' if count else ''}, {how}")
     if clauses:
-        yield f"Inclusion in {'; in '.join(clauses)}."
+        yield f"The design has {counted(len(clauses), 'step')} of selection: {'; '.join(clauses)}."
+    for variable in [variable for variable in design.variables.values() if variable.determined][:_MOST_TOLD]:
+        causes = _causes(design, variable.name, variable.within)
+        how = f"according to {plain_listing(causes)}" if causes else "at random"
+        yield f"{capitalised(words(design, variable.name))} is set {how}."
 
 
 def _missingness(context: Context) -> Iterator[str]:
-    design = context.design
+    design, found = context.design, context.analysis.missingness
     groups: dict[tuple[str, tuple[str, ...]], list[str]] = {}
-    found = context.analysis.missingness
     detailed = len({(entry.mechanism, entry.given) for entry in found}) <= _MOST_TOLD
     for entry in found:
-        given = entry.given if detailed and entry.mechanism == "MAR" else ()
+        given = entry.given if detailed and entry.mechanism == "MAR" and len(entry.given) <= _MOST_TOLD else ()
         groups.setdefault((entry.mechanism, given), []).append(entry.variable)
     clauses = [
-        f"{_MECHANISMS[mechanism]} for {_some(design, variables)}"
-        + (f", given {_some(design, given)}" if given else "")
+        f"on {_some(design, variables)} are missing {_MECHANISMS[mechanism]}"
+        + (f" given {plain_listing(term(design, underlying(node)) for node in given)}" if given else "")
         for (mechanism, given), variables in groups.items()
     ]
     if clauses:
-        yield (
-            f"Under these assumptions, and relative to the whole population, values are missing {'; '.join(clauses)} "
-            f"{context.cite('rubin1976')}."
-        )
+        cited = context.cite("rubin1976")
+        yield f"Relative to the whole population, the graph implies that data {'; data '.join(clauses)} {cited}."
 
 
 def _answers(context: Context) -> Iterator[str]:
@@ -111,13 +113,15 @@ def _means(context: Context, answer: Answer, cited: list[str]) -> str:
     methods = [method for method in (answer.derivation.methods if answer.derivation else ()) if method in METHODS]
     names = []
     for method in methods:
-        if method == "no confounding" or (method == "back-door" and "front-door" in methods):
+        if method in ("no confounding", "complete records") or (method == "back-door" and "front-door" in methods):
             continue
         name, works = METHODS[method]
         name += _adjusted(context.design, answer) if method == "back-door" else ""
         names.append(f"{name} {context.cite(*works)}" if works and method not in cited else name)
         cited.append(method)
-    return f" through {plain_listing(names)}" if names else ""
+    # Weighting and standardisation also use the records that aren't complete.
+    complete = "complete records" in methods and not {"standardization", "weighting", "odds ratio"} & set(methods)
+    return " from complete records" * complete + (f" through {plain_listing(names)}" if names else "")
 
 
 def _adjusted(design: Design, answer: Answer) -> str:
@@ -126,3 +130,12 @@ def _adjusted(design: Design, answer: Answer) -> str:
     if len(sets) != 1 or not 0 < len(sets[0]) <= _MOST_TOLD:
         return ""
     return f" for {plain_listing(words(design, name) for name in sets[0])}"
+
+
+def _estimation(context: Context) -> Iterator[str]:
+    estimation = context.analysis.estimation
+    if estimation and any(query.estimates for query in estimation.queries):
+        yield (
+            "To obtain estimates and their 95% confidence intervals, we maximised the observed-data likelihood of "
+            "the design, with all variables categorical, and put the fitted probabilities into the identifying formula."
+        )

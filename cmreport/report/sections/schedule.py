@@ -47,15 +47,16 @@ def _events(context: Context) -> list[_Event]:
     return sorted(events, key=lambda event: order[event.stage])
 
 
-def _people(context: Context, selection: str) -> str:
-    count = context.analysis.flow.count(selection)
+def _people(context: Context, selection: str, mark: str) -> str:
+    count = context.analysis.flow.count(selection) if mark != _SELECTED else None
     bare = selection == POPULATION and not context.design.population.label
     return ("Whole population" if bare else label(context.design, selection)) + (f" ({n_text(count)})" if count else "")
 
 
 def _note(context: Context, events: list[_Event]) -> str:
     flow = context.analysis.flow
-    return disclosure_note(flow.disclosure) if any(flow.count(event.people) for event in events) else ""
+    counted = any(flow.count(event.people) for event in events if event.mark != _SELECTED)
+    return disclosure_note(flow.disclosure) if counted else ""
 
 
 def _grid(context: Context, events: list[_Event], stages: list[str]) -> Table:
@@ -65,7 +66,7 @@ def _grid(context: Context, events: list[_Event], stages: list[str]) -> Table:
             (
                 named(notation, event.node, capital=True),
                 *(event.mark if stage == event.stage else "" for stage in stages),
-                _people(context, event.people),
+                _people(context, event.people, event.mark),
             ),
             notation.key(event.node),
         )
@@ -89,7 +90,7 @@ def _by_stage(context: Context, events: list[_Event], stages: list[str]) -> Tabl
     for event in events:
         groups.setdefault((event.stage, event.mark, event.people), []).append(named(context.notation, event.node))
     rows = tuple(
-        Row((stage, (f"{_MEANINGS[mark].capitalize()}: ", joined(nodes)), _people(context, people)))
+        Row((stage, (f"{_MEANINGS[mark].capitalize()}: ", joined(nodes)), _people(context, people, mark)))
         for (stage, mark, people), nodes in groups.items()
     )
     caption = f"Schedule of selections and measurements at the {len(stages)} stages."
