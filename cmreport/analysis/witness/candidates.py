@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from random import Random
 
 from cmreport.analysis.witness.results import Censoring, Subgraph
@@ -70,12 +71,24 @@ class Candidates:
         yield from self._with_hidden_levels(whole)
         for subgraph, variable, _ in self._causes[:MOST_CAUSES]:
             yield Candidate(self._around(subgraph), {variable: MANY_LEVELS})
+        yield from islice(self._pairs(), MOST_CAUSES)
         rng = Random(0)
         for name in self._partial(whole)[:MOST_NODES]:
             yield Candidate(whole, {name: MANY_LEVELS})
             yield self._random(rng)
         while True:
             yield self._random(rng)
+
+    def _pairs(self) -> Iterator[Candidate]:
+        """Two variables that affect each other's selections, as in a criss-cross, with a link to the query."""
+        graph, homes = self.graph, self.design.recorded
+        partial = graph.mask(self._partial(Subgraph(graph.nodes)))
+        for name in graph.names(partial & self.acted.connected(self.outcome, self.given | self.do)):
+            node = graph.mask([name])
+            for other in graph.names(graph.parents[graph.index[homes[name]]] & partial & ~node):
+                if node & graph.parents[graph.index[homes[other]]]:
+                    pair = induced(graph, graph.mask([name, other, homes[name], homes[other]]))
+                    yield Candidate(joined(graph, pair, self._link(node)), {name: 3})
 
     def without(self, candidate: Candidate, edge: Edge) -> Candidate:
         """The candidate without the hidden cause of this pair, or else without the arrow."""

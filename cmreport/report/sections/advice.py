@@ -1,0 +1,190 @@
+"""What the analyst should do about each question."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from cmreport.analysis.advice.results import Addition, Advice, Margin, Recording, Reliance, Removal, Rescue, Survivor
+from cmreport.analysis.identification.results import Answer
+from cmreport.model.design import POPULATION, Design
+from cmreport.model.graph import Path
+from cmreport.report.context import Context
+from cmreport.report.document import Block, Items, Math, Paragraph, Reference, Section, Span, Text
+from cmreport.report.notation import Notation
+from cmreport.report.phrases import counted, label, listing, lit_path, named, plain_listing, question, symbol, words
+from cmreport.report.sections.advice_methods import (
+    group_text,
+    item,
+    method_items,
+    method_sentence,
+    nodes_text,
+    planned_item,
+)
+
+_MOST_RESCUES, _MOST_EDGES = 5, 12
+Namer = Callable[[str], Text]
+
+
+def section(context: Context) -> Section | None:
+    design, analysis = context.design, context.analysis
+    if not design.queries:
+        return None
+    blocks: list[Block] = [Paragraph(_introduction(design, analysis.advice))]
+    for number, (answer, advice) in enumerate(zip(analysis.answers, analysis.advice, strict=True), 1):
+        numbered = f"Question {number}. " if len(design.queries) > 1 else ""
+        items = Items(tuple(_items(context, answer, advice, number)))
+        blocks.append(Section(f"advice-{number}", numbered + question(design, answer.query), (items,), numbered=False))
+    return Section("advice", "What the analyst should do", tuple(blocks))
+
+
+def key_advice(context: Context, number: int) -> tuple[Text, ...]:
+    """At most two sentences without symbols, for the summary of query `number` (from 1)."""
+    design, advice = context.design, context.analysis.advice[number - 1]
+    said: list[Text] = []
+    if advice.planned:
+        said.append(f"The planned adjustment is {'not valid' if advice.planned.fault else 'valid'}.")
+    if advice.methods and advice.reliance and (sentence := method_sentence(advice.methods)):
+        said.append(sentence)
+    if advice.survivors:
+        said.append(f"It can still be answered {_survivor_in_words(design, advice.survivors[0])}.")
+    # Collecting more is a remedy, and assuming more is not, so the summary offers only the first.
+    collecting = (rescue for rescue in advice.rescues if not any(isinstance(change, Removal) for change in rescue))
+    if rescue := next(collecting, None):
+        said.append(("For a full answer, ", _rescue(design, rescue, partial(words, design)), "."))
+    return tuple(said[:2])
+
+
+def _introduction(design: Design, advice: Sequence[Advice]) -> Text:
+    sentences = ["This advice holds if the diagram is right."]
+    if any(entry.methods and entry.reliance for entry in advice):
+        sentences.append("“Valid” means free of bias in large samples, provided that any regression models fit.")
+    if any(entry.rescues for entry in advice):
+        sentences.append("Each remedy was confirmed by analysing the changed design.")
+    if any(entry.reliance for entry in advice):
+        sentences.append(
+            "To find what an answer rests on, absent arrows and hidden common causes were added one by one."
+        )
+        if design.selections:
+            sentences.append("None was added into what the researchers determine, or from a selection to a variable.")
+    return " ".join(sentences)
+
+
+def _items(context: Context, answer: Answer, advice: Advice, number: int) -> Iterator[Text]:
+    notation, pointer = context.notation, (" (see ", Reference(f"query-{number}"), ")")
+    if advice.planned:
+        yield planned_item(context, advice.planned, answer.derivation is not None)
+    if advice.reliance:
+        if advice.methods:
+            yield from method_items(context, advice.methods)
+        if not (advice.methods and _has_ordinary_method(advice)):
+            yield item("Method:", _formula_advice(context, answer), pointer, ".")
+        yield item("Rests on:", _reliance(notation, advice.reliance))
+        return
+    if not answer.witness:
+        yield item("Method:", "The question is undecided, so no analysis is known to be valid", pointer, ".")
+    elif advice.methods:
+        yield item("No method is valid:", "complete records, weighting and imputation can all mislead", pointer, ".")
+    else:
+        yield item("No method is valid:", "no adjustment or other analysis gives the answer", pointer, ".")
+    for survivor in advice.survivors:
+        yield item("Still identified:", _survivor(context, survivor))
+    for i, rescue in enumerate(advice.rescues[:_MOST_RESCUES]):
+        yield item("Or:" if i else "Remedy:", _rescue(context.design, rescue, partial(named, notation)), ".")
+    if answer.witness and not advice.rescues:
+        yield item("Remedy:", "no small change to the design was found that would identify it.")
+
+
+def _has_ordinary_method(advice: Advice) -> bool:
+    methods = advice.methods
+    judged = (methods.complete_records, methods.weighting, methods.imputation) if methods else ()
+    return any(method.validity == "valid" for method in judged)
+
+
+def _formula_advice(context: Context, answer: Answer) -> Text:
+    sets = answer.causal.adjustment_sets
+    if not sets or context.design.selections or context.design.external:
+        return "Estimate each term of the formula, and combine them as it says"
+    if not sets[0]:
+        return "No adjustment is needed"
+    alternatives = ", or for another valid set" if len(sets) > 1 else ""
+    return ("Adjust for ", nodes_text(context.notation, sets[0]), alternatives)
+
+
+def _reliance(notation: Notation, reliance: Reliance) -> Text:
+    def edges(kind: str, arrow: str, one: str, many: str) -> list[Text]:
+        found: list[Addition] = [addition for addition in reliance.breaking if addition.kind == kind]
+        shown: list[Text] = [lit_path(notation, Path((a.tail, a.head), (arrow,))) for a in found[:_MOST_EDGES]]
+        if rest := len(found) - len(shown):
+            shown.append(counted(rest, "other"))
+        return [(f"{many if len(found) > 1 else one} ", listing(shown))] if found else []
+
+    absent = edges("arrow", "->", "the arrow", "the arrows")
+    absent += edges("hidden cause", "<->", "the hidden common cause", "the hidden common causes")
+    unknown = len(reliance.unsettled) + reliance.untried
+    caveat = f" The search did not settle {counted(unknown, 'further addition')}." if unknown else ""
+    if not absent:
+        return f"no single addition {'was found that breaks' if unknown else 'would break'} it.{caveat}"
+    either = "Adding any one" if len(reliance.breaking) > 1 else "Adding it"
+    return ("the absence of ", listing(absent, "and of"), f". {either} leaves the question not identified.{caveat}")
+
+
+def _survivor(context: Context, survivor: Survivor) -> Text:
+    notation, term = context.notation, survivor.term
+    quantity = Math(notation.expression(term))
+    if survivor.kind == "among the selected":
+        return ("the answer for ", group_text(notation, survivor.added), ": ", quantity, ".")
+    if survivor.kind == "within levels":
+        return ("the answer within levels of ", nodes_text(notation, survivor.added), ": ", quantity, ".")
+    held = [node for node, _ in term.given if node != survivor.exposure]
+    fit = " A logistic regression on the complete records estimates it." if survivor.ordinary else ""
+    return (
+        f"the {'causal ' * bool(term.do)}odds ratio between ",
+        symbol(notation, survivor.exposure),
+        " and ",
+        symbol(notation, term.outcome[0][0]),
+        (", conditional on ", nodes_text(notation, held)) if held else (),
+        f" {context.cite('didelez2010')}.{fit}",
+    )
+
+
+def _survivor_in_words(design: Design, survivor: Survivor) -> str:
+    added = plain_listing(words(design, node) for node in survivor.added)
+    if survivor.kind == "odds ratio":
+        return "as an odds ratio" + (f", conditional on {added}" if added else "")
+    if survivor.kind == "within levels":
+        return f"within levels of {added}"
+    return "for those in " + plain_listing(f"“{label(design, node)}”" for node in survivor.added)
+
+
+def _rescue(design: Design, rescue: Rescue, name: Namer) -> Text:
+    """The changes as instructions, with like ones taken together."""
+    recordings: dict[tuple[str, str | None], list[Text]] = {}
+    for change in rescue:
+        if isinstance(change, Recording):
+            recordings.setdefault((change.selection, change.follow_up), []).append(name(change.variable))
+    clauses = [_recording(design, listing(names), *where) for where, names in recordings.items()]
+    if margin := [name(change.variable) for change in rescue if isinstance(change, Margin)]:
+        law = f"obtain the {'joint ' * (len(margin) > 1)}distribution of "
+        clauses.append((law, listing(margin), " in the population from another source"))
+    if claims := [_claim(design, change, name) for change in rescue if isinstance(change, Removal)]:
+        clauses.append(("show, on grounds other than these data, ", listing(claims)))
+    return listing(clauses, "and also")
+
+
+def _recording(design: Design, variables: Text, selection: str, follow_up: str | None) -> Text:
+    if follow_up:
+        return (f"follow up a random sample of those missed at “{label(design, follow_up)}”, and record ", variables)
+    if design.plain:
+        return ("measure ", variables)
+    group = "the population" if selection == POPULATION else f"“{label(design, selection)}”"
+    return ("record ", variables, f" for everyone in {group}")
+
+
+def _claim(design: Design, removal: Removal, name: Namer) -> Text:
+    tail, head = name(removal.tail), name(removal.head)
+    if removal.kind == "hidden cause":
+        return ("that ", tail, " and ", head, " have no hidden common cause")
+    if removal.head in design.selections:
+        return ("that ", tail, " does not directly affect selection at ", head)
+    return ("that ", tail, " does not directly affect ", head)

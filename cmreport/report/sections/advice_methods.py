@@ -1,0 +1,148 @@
+"""Wording for the methods of analysis, and for the author's planned adjustment set."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from cmreport.analysis.advice.results import Method, Methods, PlannedAdjustment, Weight
+from cmreport.report.context import Context
+from cmreport.report.document import Span, Text
+from cmreport.report.notation import Notation
+from cmreport.report.phrases import counted, joined, lit_path, members, named, named_list, plain_listing, symbols
+
+_MOST_NAMED, _MOST_SYMBOLS, _MOST_WEIGHTS = 3, 10, 4
+_VALIDITY = {
+    "valid": Span("yes", "Valid"),
+    "invalid": Span("no", "Not valid"),
+    "undecided": Span("open", "Not shown to be valid"),
+}
+_UNLINKED = "No single record holds all the variables that it needs."
+
+
+def nodes_text(notation: Notation, nodes: Sequence[str]) -> Text:
+    """A few nodes by name, more by symbol, and the first of many."""
+    if len(nodes) <= _MOST_NAMED:
+        return named_list(notation, nodes)
+    if len(nodes) <= _MOST_SYMBOLS:
+        return symbols(notation, nodes)
+    first = (symbols(notation, [node]) for node in nodes[: _MOST_SYMBOLS - 2])
+    return (joined(first), f" and {counted(len(nodes) - _MOST_SYMBOLS + 2, 'other')}")
+
+
+def group_text(notation: Notation, selections: Sequence[str]) -> Text:
+    """The people in all these selections."""
+    if len(selections) == 1:
+        return members(notation, selections[0])
+    return ("those selected at all of ", symbols(notation, selections)) if selections else "the whole population"
+
+
+def item(heading: str, *text: Text) -> Text:
+    return (Span("strong", heading), " ", *text)
+
+
+def planned_item(context: Context, planned: PlannedAdjustment, identified: bool) -> Text:
+    notation, fault = context.notation, planned.fault
+    plan = ("Adjusting for ", nodes_text(notation, planned.members)) if planned.members else "Not adjusting"
+    if fault is None:
+        caveat = "." if identified else ", but this is not enough with the data that the design records."
+        said: Text = (plan, " leaves no confounding in the causal model", caveat)
+    elif fault.hidden:
+        said = ("The study does not record ", nodes_text(notation, fault.hidden), ".")
+    elif fault.forbidden:
+        said = (
+            "It holds ",
+            nodes_text(notation, fault.forbidden),
+            ", on a causal path to the outcome or affected by a variable on one. That distorts the effect.",
+        )
+    else:
+        path = ("the non-causal path ", lit_path(notation, fault.path)) if fault.path else "a non-causal path"
+        said = (plan, " leaves ", path, " open.")
+    return item("Planned adjustment:", _VALIDITY["invalid" if fault else "valid"], ". ", said)
+
+
+def method_items(context: Context, methods: Methods) -> Iterator[Text]:
+    def judged(heading: str, method: Method, reason: Text) -> Text:
+        return item(heading, _VALIDITY[method.validity], ". ", _UNLINKED if method.basis == "unlinked" else reason)
+
+    complete, weighting, imputation = methods.complete_records, methods.weighting, methods.imputation
+    simple = complete.validity == "valid" and imputation.basis == "not needed"
+    no_more = " Neither weighting nor imputation is needed." if simple else ""
+    yield judged("Complete records:", complete, (_complete_records(context.notation, complete), no_more))
+    if weighting.basis != "not needed":
+        yield judged("Weighting:", weighting, _weighting(context.notation, weighting))
+    if imputation.basis != "not needed":
+        yield judged("Multiple imputation:", imputation, _imputation(context, methods))
+
+
+def _complete_records(notation: Notation, method: Method) -> Text:
+    variables = nodes_text(notation, method.variables)
+    if method.validity == "valid":
+        return ("Analyse those who have ", variables, " on record.") if method.among else "Nothing needed is missing."
+    path = (
+        (" Selection is not ignorable, because of the path ", lit_path(notation, method.obstacle), ".")
+        if method.obstacle
+        else ()
+    )
+    verb = "gives" if method.validity == "invalid" else "may give"
+    return ("Analysing only those who have ", variables, f" on record {verb} a biased answer.", path)
+
+
+def _weighting(notation: Notation, method: Method) -> Text:
+    if method.basis == "derivation":
+        return "It needs the weights in the derivation, which an ordinary model of response does not give."
+    if method.validity != "valid":
+        return "No weights were found that undo the selection using what is on record."
+    weights = [_weight(notation, weight) for weight in method.weights[:_MOST_WEIGHTS]]
+    if rest := len(method.weights) - len(weights):
+        weights.append(f"likewise for {counted(rest, 'further step')}")
+    product = " Multiply these weights." if len(weights) > 1 else ""
+    return ("Weight the complete records ", joined(weights, "; "), ".", product)
+
+
+def _weight(notation: Notation, weight: Weight) -> Text:
+    predictors = nodes_text(notation, weight.predictors)
+    if weight.margin:
+        return ("to match the known distribution of ", predictors)
+    return ("by the inverse of the probability of ", named(notation, weight.selection), " given ", predictors)
+
+
+def _imputation(context: Context, methods: Methods) -> Text:
+    notation, method = context.notation, methods.imputation
+    if method.validity == "valid":
+        among = ("Among ", group_text(notation, method.among), ", the") if method.among else "The"
+        extra = (", and must also hold ", nodes_text(notation, method.auxiliary)) if method.auxiliary else ()
+        model = (
+            " The imputation model holds ",
+            symbols(notation, method.variables)
+            if len(method.variables) <= _MOST_SYMBOLS
+            else "the variables of the analysis",
+            extra,
+            ".",
+        )
+        return (among, " data are missing at random.", model)
+    said = "Ordinary software takes the data to be missing at random"
+    if method.validity == "invalid":
+        said += ", and is biased here even with every recorded variable in its model."
+    else:
+        said += ", which could not be shown here."
+    if methods.full_law == "identified":
+        said += f" A model that also describes the selections could impute correctly {context.cite('karvanen2024')}."
+    elif methods.full_law == "not-identified":
+        said += f" The data do not fix the right imputations for every pattern {context.cite('karvanen2024')}."
+    return said
+
+
+def method_sentence(methods: Methods) -> str:
+    """Which ordinary analyses are valid, for the summary."""
+    names = ("analysing complete records only", "weighting", "multiple imputation")
+    judged = list(zip(names, (methods.complete_records, methods.weighting, methods.imputation), strict=True))
+    if methods.complete_records.validity == "valid":
+        return "Analysing complete records only is valid." if methods.complete_records.among else ""
+    valid = [name for name, method in judged if method.validity == "valid" and method.basis == "graph"]
+    invalid = [name for name, method in judged if method.validity == "invalid"]
+    clauses = [
+        f"{plain_listing(group)} {'are' if len(group) > 1 else 'is'} {state}"
+        for group, state in ((valid, "valid"), (invalid, "not" if valid else "not valid"))
+        if group
+    ]
+    return "; ".join(clauses).capitalize() + "." if clauses else ""
