@@ -213,7 +213,8 @@ class _Judge:
 
 def _through_data_nodes(graph: Graph, path: Path) -> Path:
     """Put back the data nodes that their variables stood in for."""
-    nodes, arrows = [path.nodes[0]], []
+    nodes = [path.nodes[0]]
+    arrows: list[str] = []
     for (a, b), arrow in zip(pairwise(path.nodes), path.arrows, strict=True):
         tail, head = (a, b) if arrow == "->" else (b, a)
         if arrow != "<->" and tail not in graph.parents_of(head):

@@ -50,7 +50,8 @@ def _meaning(context: Context, collapsed: CollapsedGraph) -> Text:
         return (
             "keeps only the selections that measure something, and joins each variable to every such selection that "
             f"it leads to, as in Definition 4 of {source}. Results on recovering distributions from incomplete data "
-            f"are stated for graphs of this kind {context.cite('mohan2013')}."
+            f"are stated for graphs of this kind {context.cite('mohan2013')}. An arrow into a selection may stand for "
+            "an indirect path, so the design itself can imply more independences than this graph does."
         )
     if collapsed.kind == "single-selection graph":
         return (

@@ -22,7 +22,7 @@ from cmreport.report.document import (
     Text,
 )
 from cmreport.report.phrases import counted, members, named, symbols
-from cmreport.report.sections.likelihood_terms import EVERYONE, IGNORABLE, PSI, THETA, Terms
+from cmreport.report.sections.likelihood_terms import EVERYONE, PSI, THETA, Terms
 
 _MOST_STRATA = 12
 _MOST_FACTORS = 160
@@ -159,7 +159,7 @@ class _Writer:
             for short, integral in stratum.marginals
         }
         if marginals:
-            yield Paragraph("where")
+            yield Paragraph("In it, a variable’s own distribution stands for a sum or integral over its causes:")
             yield Equations(tuple(EquationLine(short, integral) for short, integral in marginals.items()))
 
     def _general(self, nodes: Sequence[str]) -> str:
@@ -174,9 +174,9 @@ class _Writer:
             (
                 "Those left out by ",
                 symbols(self.notation, unknown, "or"),
-                " can’t be listed or counted, so ",
+                " cannot be listed or counted, so ",
                 Reference("likelihood-observed"),
-                " can’t be computed as it stands. What can be used is the likelihood of the records that exist, each "
+                " cannot be computed as it stands. What can be used is the likelihood of the records that exist, each "
                 "conditional on its being there.",
             )
         )
@@ -184,7 +184,7 @@ class _Writer:
             yield from self._frame(frame, f"likelihood-frame-{number}")
         if len(self.likelihood.frames) > 1:
             yield Paragraph(
-                "These sets of records can’t be linked, but may hold the same people. Their product is therefore a "
+                "These sets of records cannot be linked, but may hold the same people. Their product is therefore a "
                 "composite likelihood, whose curvature need not give valid standard errors."
             )
 
@@ -211,7 +211,7 @@ class _Writer:
             yield Paragraph((who, ", with ", Math(_UNRECORDED), " all that a person’s linked record lacks:"))
             yield self._product(name, [*divisor, self.terms.members(where) + self._general(frame.nodes)], id)
         if not outside:
-            yield Paragraph("The probability of being selected is")
+            yield Paragraph("The probability of being selected is:")
             yield Equations((EquationLine(chance, self.terms.expression(frame.chance, ())),))
 
     def _ignorability(self) -> Iterator[Block]:
@@ -224,8 +224,8 @@ class _Writer:
                 " is estimated by maximum likelihood, provided that the two sets of parameters are distinct "
                 f"{self.context.cite('rubin1976')}. ",
                 Reference("likelihood-factors"),
-                " judges each such factor. All other factors hold ",
-                Math(THETA),
+                " judges each factor that holds ",
+                Math(PSI),
                 ".",
             )
         )
@@ -235,9 +235,6 @@ class _Writer:
             ("Factor of", "Ignorable", "Reason"),
             tuple(map(self._verdict, self.design_nodes)),
             widths=(0.3, 0.13, 0.57),
-            note=(Math("{}" + IGNORABLE), " in ", Reference("likelihood-observed"), " marks the ignorable factors.")
-            if self.likelihood.ignorable
-            else (),
         )
 
     def _verdict(self, node: str) -> Row:
@@ -256,7 +253,7 @@ class _Writer:
         elif not ignorable:
             reason = "It is integrated over for people whose records depend on it but do not show it."
         elif causes:
-            kept = " The people whom it leaves out can’t be ignored: their records stay in the likelihood."
+            kept = " The people whom it leaves out cannot be ignored: their records stay in the likelihood."
             reason = (
                 "It depends only on ",
                 symbols(notation, causes),

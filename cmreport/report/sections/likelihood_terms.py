@@ -11,7 +11,7 @@ from cmreport.model.expression import Expression, Probability, Product, Sum, Val
 from cmreport.report.notation import BREAK, Notation, printed_width
 
 THETA, PSI = r"\boldsymbol{\theta}", r"\boldsymbol{\psi}"
-IGNORABLE = r"^{\dagger}"
+_IGNORABLE = r"^{\dagger}"
 EVERYONE = r"\prod_{i=1}^{N} "
 _TIMES = rf"\, {BREAK}"
 _MOST_SIGNS = 4
@@ -73,9 +73,10 @@ class Terms:
 
     def _probability(self, term: Probability, seen: Collection[str]) -> str:
         ((node, value),) = term.outcome
-        given = [self._setting(*condition, seen) for condition in term.given]
+        within = self.design.node(node).within
+        given = [self._setting(*condition, seen) for condition in sorted(term.given, key=lambda c: c[0] != within)]
         if selection := self.design.selections.get(node):
-            given[:0] = [self.notation.node(POPULATION, "i")] * (selection.within == POPULATION)
+            given[:0] = [self.notation.node(POPULATION, "i")] * (within == POPULATION)
             given += [self._of_others(other) for other in selection.others]
         given.append(PSI if of_design(self.design, node) else THETA)
         if self._measured(node, seen):
@@ -83,7 +84,7 @@ class Terms:
         else:
             start = f"p({self._setting(node, value, ())}"
         listed = f", {BREAK}".join(given)
-        return _whole_if_short(rf"{start} \mid {listed})") + IGNORABLE * (node in self.ignorable)
+        return _whole_if_short(rf"{start} \mid {listed})") + _IGNORABLE * (node in self.ignorable)
 
     def _setting(self, node: str, value: Value, seen: Collection[str]) -> str:
         printed = self.notation.node(node, "i")

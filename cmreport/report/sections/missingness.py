@@ -79,7 +79,7 @@ def _names(notation: Notation, nodes: Sequence[str]) -> Text:
 def _reason(notation: Notation, entry: Missingness, steps: Sequence[Step]) -> Text:
     sentences = list(_not_at_random(notation, entry, steps)) if entry.failing else [_at_random(notation, entry, steps)]
     if entry.unlinked:
-        sentences.append(("Its records can’t be linked to those of ", symbols(notation, entry.unlinked), "."))
+        sentences.append(("Its records cannot be linked to those of ", symbols(notation, entry.unlinked), "."))
     if entry.affected:
         sentences.append(
             "Selection affects it, so this is about the value that it would take had the person been selected."

@@ -1,0 +1,57 @@
+"""`cmreport site`: build a site from every spec under a folder."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from cmreport.model.errors import InputError, Position, Problem, UsageError
+from cmreport.site.build import Site, build_site
+from cmreport.site.sources import Source, find_sources
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="holds the specs and Markdown pages")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help="the site's folder")
+    parser.add_argument("--title", default="", metavar="TEXT", help="the heading of the index")
+    parser.add_argument("--pdf", action="store_true", help="also offer each report as a PDF")
+    parser.add_argument("--jobs", type=int, metavar="N", help="how many processes to use (default: one a core)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    folder, out = arguments.folder, arguments.output
+    if arguments.jobs is not None and arguments.jobs < 1:
+        raise UsageError("--jobs must be at least 1")
+    if not os.path.isdir(folder):
+        raise InputError(Problem(Position(str(folder)), "There is no such folder."))
+    sources = find_sources(folder, out)
+    if not sources:
+        raise InputError(Problem(Position(str(folder)), "This folder holds no spec (.yaml) and no page (.md)."))
+    site = Site(folder, tuple(sources), arguments.title, arguments.pdf)
+    outcome = build_site(site, out, arguments.jobs or cores(), show_progress)
+    failed = [source.name for source in sources if source.name in outcome.problems]
+    for name in failed:
+        print(*outcome.problems[name], sep="\n", file=sys.stderr)
+        print(f"{name}: {'its earlier page stays' if name in outcome.entries else 'left out'}", file=sys.stderr)
+    others = {name for name, entry in outcome.entries.items() if not entry.card}
+    for name in sorted(others.intersection(outcome.built)):
+        print(f"{name}: not a spec, left out", file=sys.stderr)
+    built = len(set(outcome.built) - others)
+    unchanged = sum(source.name not in others and source.name not in failed for source in sources) - built
+    print(f"{out / 'index.html'}: {built} built, {unchanged} unchanged" + f", {len(failed)} failed" * bool(failed))
+    return int(bool(failed))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def show_progress(done: int, total: int, source: Source) -> None:
+    """On a terminal, one line that is rewritten; in a log, a line for each source."""
+    line = f"[{done}/{total}] {source.name}"
+    if sys.stderr.isatty():
+        print("\r\033[K" + line * (done < total), end="", file=sys.stderr, flush=True)
+    else:
+        print(line, file=sys.stderr)

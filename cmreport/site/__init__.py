@@ -1,0 +1,1 @@
+"""A static site of designs, and its live preview."""

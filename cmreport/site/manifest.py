@@ -1,0 +1,79 @@
+"""What a site was built from and which files it wrote, so that the next build redoes and removes only those."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import cmreport
+from cmreport.model.errors import InputError, Position, Problem
+from cmreport.render.assets import TEMPLATES
+
+MANIFEST = ".cmreport-site.json"
+_BY_TIME = "time "
+_MOST_BYTES_READ = 5_000_000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`inputs` has a stamp for each file read, `setting` a digest of all else, and `card` what the index shows."""
+
+    setting: str
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)
+    card: Mapping[str, Any] = field(default_factory=dict)
+
+    def is_current(self, setting: str, folder: Path, out: Path) -> bool:
+        return (
+            setting == self.setting
+            and all(stamp(folder / name, old.startswith(_BY_TIME)) == old for name, old in self.inputs.items())
+            and all(os.path.isfile(out / name) for name in self.files)
+        )
+
+
+def digest(*parts: object) -> str:
+    return sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:20]
+
+
+def stamp(path: Path, private: bool = False) -> str:
+    """Changes when the file does. The manifest is published, so a private file's stamp says nothing of its content."""
+    try:
+        status = path.stat()
+        if private or not path.is_file() or status.st_size > _MOST_BYTES_READ:
+            return _BY_TIME + digest(status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        return sha256(path.read_bytes()).hexdigest()[:20]
+    except OSError:
+        return ""
+
+
+@cache
+def own_digest() -> str:
+    """Changes with cmreport's code and templates, so that an upgrade rebuilds everything."""
+    total = sha256()
+    for root in (Path(cmreport.__file__).parent, TEMPLATES):
+        for parent, folders, files in os.walk(root):
+            folders[:] = sorted(name for name in folders if name not in ("__pycache__", "fonts"))
+            for name in sorted(files):
+                total.update(Path(parent, name).read_bytes())
+    return total.hexdigest()
+
+
+def read_manifest(out: Path) -> dict[str, Entry]:
+    path = out / MANIFEST
+    if not path.is_file():
+        return {}
+    try:
+        return {name: Entry(**entry) for name, entry in json.loads(path.read_bytes()).items()}
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        cause = "This list of the site's files can't be read."
+        raise InputError(Problem(Position(str(path)), cause, "Restore it, or build into an empty folder.")) from error
+
+
+def manifest_bytes(entries: Mapping[str, Entry]) -> bytes:
+    return json.dumps({name: vars(entries[name]) for name in sorted(entries)}, indent=1).encode()

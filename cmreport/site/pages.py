@@ -1,0 +1,112 @@
+"""From one spec or Markdown file to its files in the site, and its card on the index."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from cmreport.api.files import design_inputs
+from cmreport.api.results import Results
+from cmreport.model.errors import InputError, InternalError, Position, Problem, SetupError
+from cmreport.render.figures.draw import draw
+from cmreport.render.figures.page import TEXT_WIDTH
+from cmreport.render.formats import render
+from cmreport.render.html import page
+from cmreport.report.compose import compose
+from cmreport.report.graphs import design_picture
+from cmreport.report.notation import Notation
+from cmreport.report.phrases import question, verdict
+from cmreport.site.build import Built, Site
+from cmreport.site.layout import design_frame, diagram_file
+from cmreport.site.manifest import digest, stamp
+from cmreport.site.markdown import build_markdown
+from cmreport.site.sources import Source
+from cmreport.spec.load import load_design
+
+_SPEC_KEY = re.compile(rb"""\b(variables|selections|graph|queries)["']?\s*:""")
+_LOOKED_AT_BYTES = 1 << 20
+
+
+def build_source(site: Site, source: Source) -> Built:
+    """Whatever goes wrong with one source is its problem, and not the site's."""
+    whole = Position(str(source.path))
+    try:
+        return _build_design(site, source) if source.is_spec else build_markdown(site, source)
+    except InputError as error:
+        return Built(problems=error.problems)
+    except SetupError:
+        raise
+    except OSError as error:
+        return Built(problems=(Problem(whole, f"Can't read {error.filename or 'this file'}: {error.strerror}."),))
+    except Exception as error:
+        cause = f"Internal error: {error if isinstance(error, InternalError) else repr(error)}"
+        return Built(problems=(Problem(whole, cause, "This is a fault in cmreport. Please report it with this file."),))
+
+
+def _build_design(site: Site, source: Source) -> Built:
+    # Files are stamped before they are read, so that one saved meanwhile is built again.
+    by_time, by_content = stamp(source.path, private=True), stamp(source.path)
+    try:
+        design = load_design(source.path)
+    except InputError:
+        if len(site.sources) > 1 and _is_other_yaml(source.path):
+            return Built({source.name: by_time})
+        raise
+    # The spec itself holds the exact counts and the authors' names.
+    withheld = design.options.blind or design.options.threshold > 1
+    data = design.data.path if design.data else None
+    read = [*design_inputs(design), *filter(None, [design.options.templates])]
+    inputs = {_name(path, site.folder): stamp(path, withheld or path == data) for path in read}
+    inputs[source.name] = by_time if withheld else by_content
+    design = replace(design, study=replace(design.study, source=source.name))
+    results = Results(design)
+    diagram = draw(design_picture(Notation(design)), TEXT_WIDTH).svg
+    files = _files(results, source, diagram, site.pdf, None if withheld else source.path)
+    return Built(inputs, files, _card(results, source, diagram))
+
+
+def _files(results: Results, source: Source, diagram: str, pdf: bool, spec: Path | None) -> dict[str, bytes]:
+    document, place = compose(results), PurePosixPath(source.page)
+    downloads = {"PDF": (".pdf", render(document, ".pdf", "report")["report.pdf"])} if pdf else {}
+    as_json = json.dumps(results.to_json(advice=True), ensure_ascii=False, separators=(",", ":"))
+    downloads["Results (JSON)"] = ".json", f"{as_json}\n".encode()
+    downloads["Diagram (SVG)"] = ".svg", diagram_file(source.page, diagram)
+    if spec:
+        downloads["Spec (YAML)"] = ".yaml", spec.read_bytes()
+    frame = design_frame(source.page, {label: place.stem + suffix for label, (suffix, _) in downloads.items()})
+    files = {str(place.with_suffix(suffix)): content for suffix, content in downloads.values()}
+    return {source.page: page(document, frame).encode(), **files}
+
+
+def _card(results: Results, source: Source, diagram: str) -> dict[str, object]:
+    design = results.design
+    nodes = (*design.variables.values(), *design.selections.values())
+    words = [source.name, design.study.description, *(f"{node.name} {node.label}" for node in nodes)]
+    words += [] if design.options.blind else [author.name for author in design.study.authors]
+    words += dict.fromkeys(entry.mechanism for entry in results.missingness)
+    return {
+        "kind": "design",
+        "page": source.page,
+        "title": design.study.title or PurePosixPath(source.name).stem,
+        "diagram": str(PurePosixPath(source.page).with_suffix(".svg")),
+        "diagram digest": digest(diagram),
+        "answers": [
+            {"query": answer.query.text, "question": question(design, answer.query), **vars(verdict(answer.verdict))}
+            for answer in results.answers
+        ],
+        "words": " ".join(" ".join(words).split()),
+    }
+
+
+def _is_other_yaml(path: Path) -> bool:
+    """Whether this is some other tool's settings: it has content, but none of a spec's main keys."""
+    with path.open("rb") as file:
+        start = file.read(_LOOKED_AT_BYTES).replace(b"\0", b"")
+    return b":" in start and not _SPEC_KEY.search(start)
+
+
+def _name(path: Path, folder: Path) -> str:
+    return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
