@@ -192,5 +192,8 @@ class Measured:
             (e.tail, e.head)
             for e in self.edges
             if len(e.tips) == 1
-            and (self.cards[e.head].x < self.cards[e.tail].x - 0.05 or e.tips[0].real < e.line[0].real - 0.05)
+            and (
+                self.cards[e.head].x < self.cards[e.tail].x - 0.05
+                or e.tips[0].real < min(e.line[0].real, e.line[-1].real) - 0.05
+            )
         ]

@@ -5,8 +5,9 @@ from random import Random
 import pytest
 
 from cmreport.render.figures.draw import draw, draw_on
-from cmreport.render.figures.page import TEXT_WIDTH, Page
+from cmreport.render.figures.page import Page
 from cmreport.render.figures.scale import fit_scale
+from cmreport.render.geometry import TEXT_WIDTH
 from cmreport.report.pictures import FlowBox, FlowPicture, ForestPicture, ForestRow
 from tests.figures.measure import SVG, Measured, corners_of, rect_of, touches
 from tests.figures.samples import AWKWARD, RATIOS, REASONS, RISKS, patterns, trial_flow

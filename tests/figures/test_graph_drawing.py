@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from cmreport.render.figures.draw import draw, draw_on
-from cmreport.render.figures.page import PORTRAIT_HEIGHT, TEXT_WIDTH, Page
+from cmreport.render.figures.page import Page
+from cmreport.render.geometry import FIGURE_HEIGHT, TEXT_WIDTH
 from cmreport.report.graphs import design_picture, graph_picture
 from cmreport.report.notation import Notation
 from cmreport.report.pictures import GraphEdge, GraphNode, GraphPicture
@@ -35,7 +36,7 @@ def test_an_example_fits_a_page_with_all_its_labels(path):
     picture = design_picture(Notation(load_design(path)))
     measured = check(picture)
     assert measured.leftward() == []
-    assert measured.page.right <= TEXT_WIDTH and measured.page.bottom <= PORTRAIT_HEIGHT
+    assert measured.page.right <= TEXT_WIDTH and measured.page.bottom <= FIGURE_HEIGHT
     assert measured.crossings <= len(picture.edges) / 2
     for text in (*picture.rows, *(node.label for node in picture.nodes), *(meaning for _, meaning in picture.legend)):
         assert text.replace(" ", "").lower() in measured.words.replace(" ", "").lower()
@@ -127,7 +128,7 @@ def test_a_deep_graph_turns_the_page():
 
 def test_many_nodes_fit_a_page():
     measured = check(random_dag(36, 60))
-    assert measured.page.right <= 680 and measured.page.bottom <= PORTRAIT_HEIGHT
+    assert measured.page.right <= 680 and measured.page.bottom <= FIGURE_HEIGHT
 
 
 def test_a_tangled_graph_becomes_stairs_with_one_bend_an_arrow():

@@ -9,8 +9,9 @@ from cmreport.render.figures.canvas import Drawing
 from cmreport.render.figures.flow import draw_flow
 from cmreport.render.figures.forest import draw_forest
 from cmreport.render.figures.graph.paint import draw_graph
-from cmreport.render.figures.page import LANDSCAPE, PORTRAIT_HEIGHT, Page
+from cmreport.render.figures.page import Page
 from cmreport.render.figures.patterns import draw_patterns
+from cmreport.render.geometry import FIGURE_HEIGHT, LANDSCAPE_FIGURE_HEIGHT, LANDSCAPE_WIDTH
 from cmreport.report.pictures import FlowPicture, ForestPicture, GraphPicture, PatternPicture, Picture
 
 __all__ = ["Drawing", "draw", "draw_on"]
@@ -19,9 +20,10 @@ __all__ = ["Drawing", "draw", "draw_on"]
 @lru_cache(maxsize=64)
 def draw(picture: Picture, width_pt: float) -> Drawing:
     """Lay a picture out for a page whose text is this wide. One that needs it asks for a landscape page instead."""
-    if width_pt >= LANDSCAPE.width:
-        return draw_on(picture, [Page(width_pt, PORTRAIT_HEIGHT)])
-    return draw_on(picture, [Page(width_pt, PORTRAIT_HEIGHT, may_turn=True), LANDSCAPE])
+    if width_pt >= LANDSCAPE_WIDTH:
+        return draw_on(picture, [Page(width_pt, FIGURE_HEIGHT)])
+    turned = Page(LANDSCAPE_WIDTH, LANDSCAPE_FIGURE_HEIGHT, landscape=True)
+    return draw_on(picture, [Page(width_pt, FIGURE_HEIGHT, may_turn=True), turned])
 
 
 def draw_on(picture: Picture, pages: Sequence[Page]) -> Drawing:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from cmreport.render.geometry import TEXT_WIDTH as TEXT_WIDTH
+
 
 class Page(NamedTuple):
     """`may_turn` says that a landscape page is to be had, should this one be too narrow."""
@@ -12,9 +14,3 @@ class Page(NamedTuple):
     height: float
     landscape: bool = False
     may_turn: bool = False
-
-
-# What both A4 and Letter leave for a figure beside its heading and caption.
-TEXT_WIDTH = 470.0
-PORTRAIT_HEIGHT = 590.0
-LANDSCAPE = Page(680.0, 410.0, landscape=True)

@@ -1,4 +1,4 @@
-"""Improve a placement by seeded simulated annealing. The causal order and the pins hold after every move."""
+"""Improve a placement by seeded simulated annealing. Moves keep the pins, and the causal order as far as pins allow."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ from cmreport.render.figures.graph.levels import Levels
 from cmreport.render.figures.graph.sketch import Sketch
 
 EFFORT = 15_000
-OWN_LANE = 0.45
-HOT, COLD = 1.4, 0.1
+OWN_LANE = 0.8
+HOT, COLD = 3.5, 0.2
+MOST_SHOVED = 8
 
 Move = dict[int, Cell]
 
@@ -20,7 +21,7 @@ def arrange(levels: Levels, grid: Grid, tall: bool) -> None:
     """The effort is a number of moves, never a time, so the result is the same on every machine."""
     count = len(grid.cells)
     # Bitmaps grow with the graph, and each move with them.
-    sweeps = min(4 * count, int(EFFORT / (count + len(levels.links)) / (1 + (count / 80) ** 2)))
+    sweeps = min(3 * count, int(EFFORT / (count + len(levels.links)) / (1 + (count / 80) ** 2)))
     if sweeps:
         _Annealer(levels, grid, tall).run(sweeps, HOT if sweeps > 15 else 2 * COLD)
 
@@ -44,9 +45,10 @@ class _Annealer:
         for sweep in range(sweeps + 1):
             heat = start * (COLD / start) ** (sweep / sweeps) if sweep < sweeps else 0.0
             for v in self.levels.order:
-                self._choose([v], self._steps(v, 4 if heat > 2 * COLD else 7), heat)
-                if move := self._push(v) if self.random() < 0.6 else self._swap(v):
-                    self._choose(list(move), [move], heat)
+                self._choose([v], self._steps(v, 4 if heat > 1.5 * COLD else 7), heat)
+                for _ in range(2):
+                    if move := self._shove(v):
+                        self._choose(list(move), [move], heat)
 
     def _window(self, v: int) -> range:
         """The slots between a node's parents and its children; any slot, if pins leave none."""
@@ -58,7 +60,9 @@ class _Annealer:
         return range(first, last + 1) or range(self.grid.slots)
 
     def _pick(self, options: range, near: int, reach: int) -> int:
-        first, stop = max(options.start, near - reach), min(options.stop, near + reach + 1)
+        """One of the options within reach, or else the nearest."""
+        first = near - reach if near - reach > options.start else options.start
+        stop = near + reach + 1 if near + reach < options.stop else options.stop
         return first + int(self.random() * (stop - first)) if first < stop else options[0 if near < first else -1]
 
     def _steps(self, v: int, count: int) -> list[Move]:
@@ -73,41 +77,46 @@ class _Annealer:
             tried.append((self._pick(slots, near_slot, 2), self._pick(lanes, near_lane, 1)))
         return [{v: cell} for cell in dict.fromkeys(tried) if cell != (slot, lane)]
 
-    def _push(self, v: int) -> Move:
-        """Shift a node sideways, with the nodes that the order or their closeness drives before it."""
-        grid, levels = self.grid, self.levels
-        by = (-2, -1, 1, 2)[int(self.random() * 4)]
-        move: Move = {}
-        waiting = [v]
+    def _shove(self, v: int) -> Move:
+        """Move a node regardless of others, who make way as the order and their widths demand. Empty if they can't."""
+        grid, levels, cells, random = self.grid, self.levels, self.grid.cells, self.random
+        from_slot, from_lane = cells[v]
+        slots = range(levels.before[v], grid.slots - levels.after[v])
+        slot = from_slot if v in grid.pins else self._pick(slots, from_slot, 2 if random() < 0.7 else 5)
+        lane = from_lane if random() < 0.4 else self._pick(grid.lanes[levels.bands[v]], from_lane, 3)
+        move, waiting = {v: (slot, lane)}, [v] * ((slot, lane) != cells[v])
         while waiting:
             u = waiting.pop()
-            if u in move:
-                continue
-            slot, lane = grid.cells[u]
-            if u in grid.pins or not 0 <= slot + by < grid.slots or len(move) == 10:
+            slot, lane = move[u]
+            if not 0 <= slot < grid.slots or len(move) > MOST_SHOVED or grid.pins.get(u, slot) != slot:
                 return {}
-            move[u] = slot + by, lane
-            for e in self.touching[u]:
-                link = levels.links[e]
-                other = link.tail + link.head - u
-                room = grid.cells[link.head][0] - grid.cells[link.tail][0]
-                driven = link.directed and (link.tail == u) == (by > 0) and room - abs(by) < link.step
-                if driven or (link.measures and not room):
-                    waiting.append(other)
-            waiting += [w for w in self.standing[lane] if w != u and grid.clash(u, slot + by, w, grid.cells[w][0])]
-        return move
-
-    def _swap(self, v: int) -> Move:
-        """Exchange the cells of two nodes of a band or, where the order forbids that, their lanes."""
-        slot, lane = self.grid.cells[v]
-        others = self.standing[self._pick(self.grid.lanes[self.levels.bands[v]], lane, 3)]
-        if not others or (u := others[int(self.random() * len(others))]) == v:
-            return {}
-        other_slot, other_lane = self.grid.cells[u]
-        joined = any(e in self.touching[u] for e in self.touching[v])
-        if not joined and other_slot in self._window(v) and slot in self._window(u):
-            return {v: (other_slot, other_lane), u: (slot, lane)}
-        return {v: (slot, other_lane), u: (other_slot, lane)} if lane != other_lane else {}
+            driven = []
+            for link in levels.children[u]:
+                other_slot, other_lane = move.get(link.head) or cells[link.head]
+                if other_slot < slot + link.step or (link.measures and other_slot == cells[u][0] != slot):
+                    driven.append((link.head, (slot + link.step, other_lane)))
+            for link in levels.parents[u]:
+                other_slot, other_lane = move.get(link.tail) or cells[link.tail]
+                if other_slot > slot - link.step:
+                    driven.append((link.tail, (slot - link.step, other_lane)))
+            for w in self.standing[lane]:
+                other_slot = cells[w][0]
+                if w in move or not grid.clash(u, slot, w, other_slot):
+                    continue
+                if u == v and lane != from_lane and random() < 0.7:
+                    driven.append((w, (from_slot if random() < 0.5 else other_slot, from_lane)))
+                    continue
+                way = 1 if other_slot > slot or (other_slot == slot and slot > cells[u][0]) else -1
+                while grid.clash(u, slot, w, other_slot):
+                    other_slot += way
+                driven.append((w, (other_slot, lane)))
+            for w, cell in driven:
+                # A node is only ever driven one way, so that the shoving ends.
+                if w == v or (w in move and (cell[0] - move[w][0]) * (move[w][0] - cells[w][0]) < 0):
+                    return {}
+                move[w] = cell
+                waiting.append(w)
+        return move if move[v] != cells[v] else {}
 
     def _fits(self, move: Move) -> bool:
         grid = self.grid

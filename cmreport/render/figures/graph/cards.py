@@ -58,7 +58,7 @@ def _evened(cards: list[Card]) -> list[Card]:
     for labelled in (False, True):
         widest = float("inf")
         for width in sorted({card.width for card in cards if bool(card.lines) == labelled}, reverse=True):
-            widest = widest if widest - width < (30 if labelled else 8) else width
+            widest = widest if widest - width < (40 if labelled else 8) else width
             evened[labelled, width] = widest
     return [replace(card, width=evened[bool(card.lines), card.width]) for card in cards]
 

@@ -21,8 +21,6 @@ from cmreport.report.pictures import GraphPicture
 STAGE = Style(8, bold=True)
 STAGE_INDENT = 5.0
 MARGIN = 11.0
-# Room for the axis and the legend.
-_FOOT = 48.0
 # Routing needs positive coordinates, also for bows above the first lane.
 _ORIGIN = 400 + 400j
 
@@ -100,7 +98,7 @@ def lay_out(picture: GraphPicture, pages: Sequence[Page]) -> Layout:
 def _as_stairs(picture: GraphPicture, levels: Levels, pages: Sequence[Page]) -> Layout | None:
     for text_width, page in product((110, None), pages):
         cards = make_cards(picture.nodes, text_width)
-        if flight := stairs(levels, cards, page.width, page.height - _FOOT):
+        if flight := stairs(levels, cards, page.width, page.height):
             boxes, routes = flight
             last = boxes[levels.order[-1]]
             return Layout(cards, boxes, routes, (), 0.0, last.right + 1, last.bottom + 2, page, picture.stairs_note)
@@ -127,9 +125,7 @@ def _plans(picture: GraphPicture, levels: Levels, stages: Sequence[str], pages: 
     """From the most to the least wanted: with labels, with symbols alone, and on ever larger sheets."""
 
     def plan(page: Page, indent: float, cards: list[Card]) -> _Plan:
-        return _Plan(
-            page, indent, cards, build_grid(levels, cards, page.width - indent - 2 * MARGIN, page.height - _FOOT)
-        )
+        return _Plan(page, indent, cards, build_grid(levels, cards, page.width - indent - 2 * MARGIN, page.height))
 
     if any(map(says_more, picture.nodes)) and len(picture.nodes) <= 80:
         for page in pages:
@@ -158,9 +154,7 @@ def _fits(plan: _Plan, levels: Levels) -> bool:
     height = sum(len(lanes) * (high + GAP_DOWN) for lanes, high in zip(grid.lanes, heights, strict=True))
     labelled = any(card.lines for card in plan.cards)
     step = grid.pitch * 0.24 if labelled or (not plan.page.landscape and plan.page.may_turn) else 3.0
-    return (
-        height <= plan.page.height - _FOOT and max(grid.widths) <= plan.room and (grid.pins != {} or grid.unit >= step)
-    )
+    return height <= plan.page.height and max(grid.widths) <= plan.room and (grid.pins != {} or grid.unit >= step)
 
 
 def _boxes(plan: _Plan, levels: Levels, stages: Sequence[str]) -> tuple[list[Box], list[Band]]:
@@ -170,7 +164,7 @@ def _boxes(plan: _Plan, levels: Levels, stages: Sequence[str]) -> tuple[list[Box
     for (_, lane), card in zip(grid.cells, cards, strict=True):
         heights[lane] = max(heights.get(lane, 0.0), card.height)
     busy = sqrt(max(1.0, len(levels.links) / len(cards) / 1.2))
-    spare = (plan.page.height - _FOOT - sum(heights.values())) / len(heights)
+    spare = (plan.page.height - sum(heights.values())) / len(heights)
     gap = max(GAP_DOWN, min(spare, 21 * busy))
     slots = [slot for slot, _ in grid.cells]
     widest = (plan.room - max(grid.widths)) / max(max(slots) - min(slots), 1)

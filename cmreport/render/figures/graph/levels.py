@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
@@ -11,13 +12,18 @@ from cmreport.report.pictures import GraphPicture
 
 
 class Link(NamedTuple):
-    """An edge between positions in the list of nodes. Its head stands at least `step` slots right of its tail."""
+    """An edge between positions in the list of nodes. Its head stands at least `step` slots right of its tail.
+
+    It `measures` if it leads from a variable to its data node, and is `lone` if one of its ends has no other edge.
+    Edges of one `style` look alike.
+    """
 
     tail: int
     head: int
     step: int
     directed: bool
     measures: bool
+    lone: bool
     style: str
 
 
@@ -41,16 +47,19 @@ class Levels:
 def find_levels(picture: GraphPicture) -> Levels:
     nodes = picture.nodes
     index = {node.key: position for position, node in enumerate(nodes)}
-    rows = sorted({node.row for node in nodes})
-    bands = [rows.index(node.row) if picture.rows else 0 for node in nodes]
+    rows = [node.row for node in nodes] if picture.rows else _tiers(picture)
+    numbers = {row: band for band, row in enumerate(sorted(set(rows)))}
+    bands = [numbers[row] for row in rows]
+    degrees = Counter(end for edge in picture.edges for end in (edge.tail, edge.head))
     links = []
     for edge in picture.edges:
         tail, head = index[edge.tail], index[edge.head]
         # An arrow may point straight down to a later stage, and so may one that only selects or measures.
         may_drop = bands[tail] < bands[head] or (bands[tail] == bands[head] and edge.kind != "causal")
         measures = nodes[head].under == edge.tail
+        lone = 1 in (degrees[edge.tail], degrees[edge.head]) and not measures
         links.append(
-            Link(tail, head, 0 if may_drop else 1, edge.kind != "confounding", measures, edge.kind + edge.mark)
+            Link(tail, head, 0 if may_drop else 1, edge.kind != "confounding", measures, lone, edge.kind + edge.mark)
         )
     parents: list[list[Link]] = [[] for _ in nodes]
     children: list[list[Link]] = [[] for _ in nodes]
@@ -70,6 +79,18 @@ def find_levels(picture: GraphPicture) -> Levels:
     for v in reversed(order):
         after[v] = max((after[link.head] + link.step for link in children[v]), default=0)
     return Levels(links, bands, order, parents, children, before, after)
+
+
+def _tiers(picture: GraphPicture) -> list[int]:
+    """A graph with data nodes but no stages has its variables on top, then its selections, and then its data."""
+    variables = {node.under for node in picture.nodes if node.under is not None}
+    if not variables:
+        return [0] * len(picture.nodes)
+    variables.update(end for edge in picture.edges if edge.kind == "causal" for end in (edge.tail, edge.head))
+    tails = {edge.tail for edge in picture.edges}
+    # Data that steer a selection must be free to stand above it.
+    last = 1 if any(node.under is not None and node.key in tails for node in picture.nodes) else 2
+    return [last if node.under is not None else 0 if node.key in variables else 1 for node in picture.nodes]
 
 
 def _reaches(children: Sequence[Sequence[Link]], start: int, goal: int) -> bool:

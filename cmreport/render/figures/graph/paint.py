@@ -29,13 +29,18 @@ MARK_PENS = {
     "removed": Pen("removed", 1.2, "1.2 2"),
 }
 _NOTE = Style(8, italic=True)
+# For the axis, and for edges that pass above or below all cards.
+_AXIS_ROOM = 32.0
 
 
 def draw_graph(picture: GraphPicture, pages: Sequence[Page]) -> Drawing:
     if not picture.nodes:
         return Canvas().finish(1, 1)
-    layout = lay_out(picture, pages)
     entries = [_entry(sample, text) for sample, text in picture.legend]
+    feet = [paint_legend(Canvas(), entries, _AXIS_ROOM, page.width) for page in pages]
+    layout = lay_out(
+        picture, [page._replace(height=page.height - foot) for page, foot in zip(pages, feet, strict=True)]
+    )
     # A small graph may be narrower than its key, which would then break into many rows.
     width = max(layout.width, min(legend_width(entries) + 1, layout.page.width, 330))
     layout = layout.widened(width)

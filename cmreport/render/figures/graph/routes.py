@@ -18,6 +18,8 @@ TIP_ROOM = 7.0
 # Prices, in crossings.
 SHARED_PIXEL = 0.25
 CROWDED_TIP = 9.0
+GLANCING_TIP = 1.2
+TIP_TURNED_BACK = 4.0
 LEFTWARD = 30.0
 
 
@@ -92,6 +94,8 @@ class _Router:
 
     def lift(self, link: Link, route: Route) -> bool:
         """Take a route out again if later ones have made it much dearer."""
+        if self.field.shared(route.pixels) < len(route.pixels) + 3:
+            return False
         self.field.ink.subtract(route.ink)
         for v, end in _ends(link, route):
             self.ends[v].remove(end)
@@ -120,7 +124,7 @@ class _Router:
             if route is None or (price := price + (crowding := self._crowding(link, route))) >= best:
                 continue
             if not self.field.free(route.pixels, link.tail, link.head):
-                effort += 0.25
+                effort += 0.15
                 continue
             effort += 0.25 if crowding > 1 else 1
             if (price := price + self._crossing(link, route)) < best:
@@ -135,7 +139,12 @@ class _Router:
         ends = _ends(link, route)
         (_, (start, _)), (_, (tip, _)) = ends
         forks = bool(self.trunks.get(_trunk(link, route)))
-        price = LEFTWARD if link.directed and tip.real < start.real - 0.01 else 0.0
+        price = 0.0
+        way, head = route.tips[0][1], self.boxes[link.head]
+        if abs(way.imag if head.left < tip.real < head.right else way.real) < 0.35:
+            price += GLANCING_TIP
+        if link.directed and way.real < -1e-6:
+            price += LEFTWARD * (tip.real < start.real) - TIP_TURNED_BACK * way.real
         for v, (point, is_tip) in ends:
             for other, other_is_tip in self.ends[v]:
                 distance = abs(point - other)

@@ -79,18 +79,19 @@ def _bows(tail: Box, head: Box, sign: int, price: float) -> Iterator[Shape]:
         first, last = tail.exit(start, end), head.exit(end, start)
         span = last - first
         lift = side * (rise + depth * min(abs(span), 60 + 0.4 * abs(span)))
-        yield Shape(price + 0.3 * rank, (start, first + span / 2 + lift, end))
+        cost = price * (1 + abs(span) / 250) + 0.3 * rank + (rank < 2 and abs(span) < 45)
+        yield Shape(cost, (start, first + span / 2 + lift, end))
         if rank > 1 and abs(span) > 50:
-            yield Shape(price + 0.3 * rank + 0.1, (start, first + span * 0.15 + lift, last - span * 0.15 + lift, end))
+            yield Shape(cost + 0.1, (start, first + span * 0.15 + lift, last - span * 0.15 + lift, end))
             for at in (0.2, 0.8):
-                yield Shape(price + 0.3 * rank + 0.2, (start, first + span * at + lift, end))
+                yield Shape(cost + 0.2, (start, first + span * at + lift, end))
 
 
 def _steps(tail: Box, head: Box) -> Iterator[Shape]:
     """Out into the gap beside a card, along it, and into the other card."""
     start, end = tail.centre, head.centre
     for rank, (gap, shift) in enumerate(((12, 0), (8, 0.3), (15, -0.3))):
-        price = 1.6 + 0.3 * rank
+        price = 1.8 + 0.3 * rank
         if abs(end.real - start.real) > 30:
             x0, x1 = start.real + shift * tail.width, end.real + shift * head.width
             for y in dict.fromkeys((tail.top - gap, tail.bottom + gap, head.top - gap - 2, head.bottom + gap + 2)):
@@ -98,7 +99,7 @@ def _steps(tail: Box, head: Box) -> Iterator[Shape]:
                 yield Shape(price, corners, ELBOW_RADIUS)
         if abs(end.imag - start.imag) > 30:
             y0, y1 = start.imag + shift * tail.height, end.imag + shift * head.height
-            for x in (tail.right + gap, head.left - gap - 2):
+            for x in (tail.right + gap, head.left - gap - 2, tail.left - gap):
                 corners = complex(start.real, y0), complex(x, y0), complex(x, y1), complex(end.real, y1)
                 yield Shape(price + 0.1, corners, ELBOW_RADIUS)
 

@@ -13,14 +13,16 @@ from cmreport.render.figures.graph.grid import Cell, Grid
 from cmreport.render.figures.graph.levels import Link
 
 # Prices, in crossings.
-SHARED_PIXEL = 0.4
-DETOUR = 2.2
+SHARED_PIXEL = 0.6
+DETOUR = 3.0
 CARD_PIXEL = 0.2
-ELBOW = 0.75
+ELBOW = 1.1
+OFF_CENTRE = 0.7
 LENGTH = 0.3
-SLANT = 0.2
-STEEP = 0.55
-NOT_UNDER = 0.7
+SLANT = 0.4
+STEEP = 1.4
+NOT_UNDER = 1.2
+UPWARD = 1.0
 BACKWARD = 6.0
 
 # A form that an edge can take: its price, and its bitmap from the top left of its two cells.
@@ -35,7 +37,7 @@ class Sketch:
         self.reach, self.per_lane = ((2, 8) if tall else (1, 6)) if pixel == 6 else (1, 4)
         self.halves = [int((width / 2 + 3) * self.per_slot / grid.unit) for width in grid.widths]
         self.stride = (grid.slots - 1) * self.per_slot + 2 * max(self.halves) + 1
-        self.origin = self.reach * self.stride + max(self.halves)
+        self.origin = (self.reach + 2) * self.stride + max(self.halves)
         self.stamps = [self._block(-half, half, -self.reach, self.reach) for half in self.halves]
         self.forms: dict[tuple[object, ...], list[Form]] = {}
         self.lines: dict[Cell, list[int]] = {}
@@ -80,7 +82,7 @@ class Sketch:
         straight, *elbows = (line & ~ends for line in self._lines(abs(across), down if across >= 0 else -down))
         columns = across * self.grid.unit / self.grid.pitch
         length = hypot(columns, 0.75 * down)
-        price = LENGTH * length * (0.5 if link.measures else 1 + length / 8)
+        price = LENGTH * length * (0.5 if link.measures else 1 + length / 5) * (3 if link.lone else 1)
         if link.directed and (across < link.step or (across == 0 and down < 0)):
             price += BACKWARD
         if link.directed and link.step and columns < 0.99:
@@ -88,16 +90,25 @@ class Sketch:
         if link.measures:
             price += NOT_UNDER * (across != 0) + 2 * NOT_UNDER * (down <= 0)
         elif link.directed and not link.step and down < 0:
-            price += SLANT
-        forms = [(price + (SLANT if elbows else 0), straight)]
+            price += UPWARD
+        if not link.directed and down == 0:
+            rows = (-self.reach - 2, self.reach + 2)
+            return [(price, self._block(0, abs(across) * self.per_slot, y, y)) for y in rows]
+        # Slants of one column and one lane make symmetric figures.
+        slant = 0 if not elbows else SLANT / 4 if abs(across) == 2 and abs(down) == 1 else SLANT
+        forms = [(price + slant, straight)]
+        if across == 0 and (aside := min(self.halves[link.tail], self.halves[link.head]) - 1) > 1:
+            forms += [(price + OFF_CENTRE, straight << aside), (price + OFF_CENTRE, straight >> aside)]
         if link.directed and abs(columns) > 0.7:
             forms += [(price + ELBOW * (0.5 if link.measures else 1), elbow) for elbow in elbows]
         return forms
 
-    def price(self, nodes: Iterable[int], edges: Iterable[int], limit: float) -> tuple[float, list[int]]:
+    def price(self, nodes: Iterable[int], edges: Sequence[int], limit: float) -> tuple[float, list[int]]:
         """What these lifted nodes and edges cost where they now stand, with each edge's ink. Gives up past `limit`."""
         cells, halves, drawn = self.grid.cells, self.halves, self.drawn
         ink, cards, total, inks = self.ones | self.twos, self.cards, 0.0, []
+        for e in edges:
+            drawn[e] = 0
         for v in nodes:
             stamp = self.stamps[v] << self._shift(*cells[v])
             cards |= stamp
@@ -108,7 +119,7 @@ class Sketch:
                 break
             link = self.links[e]
             (slot, lane), (head_slot, head_lane) = cells[link.tail], cells[link.head]
-            key = (head_slot - slot, head_lane - lane, halves[link.tail], halves[link.head], link[2:5])
+            key = (head_slot - slot, head_lane - lane, halves[link.tail], halves[link.head], link[2:6])
             forms = self.forms.get(key)
             if forms is None:
                 forms = self.forms[key] = self._forms(link, key[0], key[1])
@@ -140,7 +151,6 @@ class Sketch:
         for e in edges:
             self.ones ^= self.drawn[e]
             self.twos ^= self.ones & self.drawn[e]
-            self.drawn[e] = 0
 
     def drop(self, nodes: Iterable[int], edges: Iterable[int], inks: Iterable[int]) -> None:
         for v in nodes:
