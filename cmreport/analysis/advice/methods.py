@@ -10,9 +10,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from cmreport.analysis.advice.bias import Bias
 from cmreport.analysis.advice.coverage import Coverage
 from cmreport.analysis.advice.plans import Plan
-from cmreport.analysis.advice.results import Method, Methods, Weight
+from cmreport.analysis.advice.results import Basis, Method, Methods, Validity, Weight
 from cmreport.analysis.identification.identifier import Identifier
 from cmreport.analysis.identification.results import Answer
 from cmreport.model.design import POPULATION, data_node, underlying
@@ -23,41 +24,30 @@ MOST_NODES_MODELLED = 60
 
 
 def judge_methods(identifier: Identifier, coverage: Coverage, answer: Answer, plans: Sequence[Plan]) -> Methods:
-    judges = [_Judge(coverage, plan, answer.query.term) for plan in plans]
-    first, design = judges[0], coverage.design
-    variables = coverage.graph.names(first.plan.variables)
+    """Each method with the first plan for which it is valid, or else with the first plan."""
+    design, term = coverage.design, answer.query.term
+    judges = [_Judge(coverage, plan, term) for plan in plans]
+    first, small = judges[0], len(design.graph.nodes) <= MOST_NODES_MODELLED
 
     def valid(method: Callable[[_Judge], Method | None]) -> Method | None:
         return next(filter(None, (method(judge) for judge in judges if judge.frame)), None)
 
     complete, weighting, imputation = map(valid, (_Judge.complete_records, _Judge.weighting, _Judge.imputation))
-    unknown = Method("undecided", "none", variables) if first.frame else Method("invalid", "unlinked", variables)
+    unproved = first.method("undecided", "none") if first.frame else first.method("invalid", "unlinked")
     if not weighting and answer.derivation and {"weighting", "odds ratio"} & set(answer.derivation.methods):
-        weighting = Method("valid", "derivation", variables)
-    small = len(design.graph.nodes) <= MOST_NODES_MODELLED
-    if first.frame and not complete:
-        complete = replace(unknown, obstacle=first.obstacle())
-    if first.frame and small and complete and (complete.validity != "valid" or not imputation):
-        from cmreport.analysis.advice.bias import Bias
-
-        bias = Bias(coverage, first.plan, answer.query.term)
-        if complete.validity != "valid" and bias.of_complete_records():
-            complete = replace(complete, validity="invalid", basis="bias")
-        if not imputation and bias.of_imputation(first.frame):
-            imputation = Method(
-                "invalid", "bias", coverage.graph.names(coverage.in_frame(first.frame) & coverage.recorded)
-            )
-    imputation = imputation or unknown
+        weighting = first.method("valid", "derivation")
+    if first.frame:
+        bias, biased = Bias(coverage, first.plan, term), first.method("invalid", "bias")
+        if not complete:
+            complete = replace(biased if small and bias.of_complete_records() else unproved, obstacle=first.obstacle())
+        if not imputation and small and bias.of_imputation(first.frame):
+            imputation = biased
     full_law = None
     # The theorem on imputation (Karvanen and Tikka 2024) is for records of everyone, with nothing known from outside.
-    if (
-        imputation.validity != "valid"
-        and small
-        and not design.external
-        and all(s.known for s in design.selections.values())
-    ):
+    listed = not design.external and all(selection.known for selection in design.selections.values())
+    if small and listed and not (imputation and imputation.validity == "valid"):
         full_law = identifier.verdict(Probability(tuple((n, n) for n in (*design.recorded, *design.selections))))
-    return Methods(complete or unknown, weighting or unknown, imputation, full_law)
+    return Methods(complete or unproved, weighting or unproved, imputation or unproved, full_law)
 
 
 class _Judge:
@@ -97,8 +87,12 @@ class _Judge:
             and graph.separated(outcome, do, held, out_of=do)
         )
 
+    def method(self, validity: Validity, basis: Basis) -> Method:
+        names, adjusted = self.graph.names, self.plan.adjusted
+        return Method(validity, basis, names(self.plan.variables), None if adjusted is None else names(adjusted))
+
     def _valid(self, among: int) -> Method:
-        return Method("valid", "graph", self.graph.names(self.plan.variables), self.coverage.innermost(among))
+        return replace(self.method("valid", "graph"), among=self.coverage.innermost(among))
 
     def obstacle(self) -> Path | None:
         constant = self.coverage.constant
@@ -123,7 +117,8 @@ class _Judge:
                 break
             left, needed = left & ~(1 << step), needed | predictors
             if predictors:
-                weights.append(Weight(self.graph.nodes[step], self.graph.names(predictors)))
+                among = self.coverage.innermost(left)
+                weights.append(Weight(self.graph.nodes[step], self.graph.names(predictors), among))
         found = replace(self._valid(left), weights=tuple(reversed(weights)))
         return found if weights else replace(found, basis="not needed")
 

@@ -15,7 +15,7 @@ MOST_SETS = 4
 @dataclass(frozen=True)
 class Plan:
     """A formula in recorded `variables`, among those in the selections `given`. `factors` pair the outcome of each of
-    its probabilities with the condition. `adjusted` is the adjustment set, if it has one. All but the formula are masks.
+    its probabilities with the condition. `adjusted` is its adjustment set, if any. All but the formula are masks.
     """
 
     formula: Expression

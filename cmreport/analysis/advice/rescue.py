@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from cmreport.analysis.advice.coverage import Coverage
 from cmreport.analysis.advice.results import Margin, Recording, Removal, Rescue
 from cmreport.analysis.advice.trials import Trials
 from cmreport.analysis.witness.results import Subgraph, Witness
@@ -23,13 +24,13 @@ def rescues(design: Design, term: Probability, witness: Witness) -> tuple[Rescue
     """Single changes of each kind if any will do, else a few of that kind, and failing all that a mixture."""
     search = _Search(design, term)
     found = [rescue for kind in (Recording, Margin, Removal) for rescue in search.of_kinds((kind,), witness.subgraph)]
-    return tuple(sorted(found or search.of_kinds((Recording, Margin, Removal), witness.subgraph), key=len))
+    return tuple(found or search.of_kinds((Recording, Margin, Removal), witness.subgraph))
 
 
 class _Search:
     def __init__(self, design: Design, term: Probability) -> None:
         self.design, self.term, self.trials = design, term, Trials(design, term)
-        graph = design.graph
+        self.coverage, graph = Coverage(design), design.graph
         self.asked = {node for node, _ in events(term) if node in design.variables}
         outcome, causes = graph.mask(dict(term.outcome)), graph.mask(dict(term.do or term.given))
         self.causal_paths = set(graph.names(graph.descendants(causes) & graph.ancestors(outcome) | causes | outcome))
@@ -83,9 +84,10 @@ class _Search:
                 yield Recording(name, design.recorded.get(self.term.outcome[0][0], POPULATION))
                 continue
             home = design.recorded[name]
-            step = next((selection for selection in design.chain(home) if selection in subgraph.nodes), None)
             # Those outside a frame can't be found to be measured.
-            if step is None or design.frame(home) != design.frame(design.selections[step].within):
+            steps = design.chain(home)[len(design.chain(design.frame(home))) :]
+            step = next((s for s in steps if s in subgraph.nodes and not self.coverage.is_coin_toss(s)), None)
+            if step is None:
                 continue
             # Filling an empty cell would change whatever that cell affects.
             readers = graph.names(graph.children[graph.index[data_node(name)]])

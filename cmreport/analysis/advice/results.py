@@ -16,10 +16,14 @@ Basis = Literal["graph", "not needed", "derivation", "bias", "unlinked", "not id
 
 @dataclass(frozen=True)
 class Weight:
-    """The inverse of a selection's probability given `predictors`; with `margin`, calibration to their external law."""
+    """The inverse of a selection's probability given `predictors`, among those in the selections `among`.
+
+    With `margin`, it is calibration to the predictors' external law instead.
+    """
 
     selection: str
     predictors: tuple[str, ...]
+    among: tuple[str, ...] = ()
     margin: bool = False
 
 
@@ -28,13 +32,14 @@ class Method:
     """Whether an ordinary analysis of `variables` is valid, for the reason `basis`.
 
     "bias" means that it gives the wrong answer in an explicit model of the design, and "unlinked" that nobody has all
-    the variables in one record. It is run among those in the selections `among`. `obstacle` is an open path from one of
-    the variables to a selection that it ignores.
+    the variables in one record. It is run among those in the selections `among`, and adjusts for `adjusted` or, if that
+    is None, uses the causal model's formula. `obstacle` is an open path to a selection that it ignores.
     """
 
     validity: Validity
     basis: Basis
     variables: tuple[str, ...] = ()
+    adjusted: tuple[str, ...] | None = None
     among: tuple[str, ...] = ()
     weights: tuple[Weight, ...] = ()
     auxiliary: tuple[str, ...] = ()

@@ -23,6 +23,8 @@ def survivors(identifier: Identifier, answer: Answer) -> tuple[Survivor, ...]:
     asked = graph.mask(dict(term.outcome + term.given + term.do))
     if answer.query.kind != "probability" or not identifier.design.selections or asked & coverage.unrecorded:
         return ()
+    if asked & coverage.selections & ~graph.mask(node for node, value in term.given if value == 1):
+        return ()
     strata = _strata(coverage, answer, asked)
     within = (
         Survivor("within levels", replace(term, given=term.given + _free(names)), names) for names in strata if names

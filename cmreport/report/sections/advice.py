@@ -10,7 +10,7 @@ from cmreport.analysis.identification.results import Answer
 from cmreport.model.design import POPULATION, Design
 from cmreport.model.graph import Path
 from cmreport.report.context import Context
-from cmreport.report.document import Block, Items, Math, Paragraph, Reference, Section, Span, Text
+from cmreport.report.document import Block, Items, Math, Paragraph, Reference, Section, Text
 from cmreport.report.notation import Notation
 from cmreport.report.phrases import counted, label, listing, lit_path, named, plain_listing, question, symbol, words
 from cmreport.report.sections.advice_methods import (
@@ -22,7 +22,7 @@ from cmreport.report.sections.advice_methods import (
     planned_item,
 )
 
-_MOST_RESCUES, _MOST_EDGES = 5, 12
+_MOST_EDGES = 12
 Namer = Callable[[str], Text]
 
 
@@ -51,7 +51,7 @@ def key_advice(context: Context, number: int) -> tuple[Text, ...]:
     # Collecting more is a remedy, and assuming more is not, so the summary offers only the first.
     collecting = (rescue for rescue in advice.rescues if not any(isinstance(change, Removal) for change in rescue))
     if rescue := next(collecting, None):
-        said.append(("For a full answer, ", _rescue(design, rescue, partial(words, design)), "."))
+        said.append(("For a full answer, ", listing(_collecting(design, rescue, partial(words, design))), "."))
     return tuple(said[:2])
 
 
@@ -76,7 +76,7 @@ def _items(context: Context, answer: Answer, advice: Advice, number: int) -> Ite
         yield planned_item(context, advice.planned, answer.derivation is not None)
     if advice.reliance:
         if advice.methods:
-            yield from method_items(context, advice.methods)
+            yield from method_items(context, advice.methods, bool(answer.query.term.do))
         if not (advice.methods and _has_ordinary_method(advice)):
             yield item("Method:", _formula_advice(context, answer), pointer, ".")
         yield item("Rests on:", _reliance(notation, advice.reliance))
@@ -89,8 +89,8 @@ def _items(context: Context, answer: Answer, advice: Advice, number: int) -> Ite
         yield item("No method is valid:", "no adjustment or other analysis gives the answer", pointer, ".")
     for survivor in advice.survivors:
         yield item("Still identified:", _survivor(context, survivor))
-    for i, rescue in enumerate(advice.rescues[:_MOST_RESCUES]):
-        yield item("Or:" if i else "Remedy:", _rescue(context.design, rescue, partial(named, notation)), ".")
+    for i, remedy in enumerate(_remedies(notation, advice.rescues)):
+        yield item("Or:" if i else "Remedy:", remedy, ".")
     if answer.witness and not advice.rescues:
         yield item("Remedy:", "no small change to the design was found that would identify it.")
 
@@ -157,8 +157,28 @@ def _survivor_in_words(design: Design, survivor: Survivor) -> str:
     return "for those in " + plain_listing(f"“{label(design, node)}”" for node in survivor.added)
 
 
-def _rescue(design: Design, rescue: Rescue, name: Namer) -> Text:
-    """The changes as instructions, with like ones taken together."""
+def _remedies(notation: Notation, rescues: Sequence[Rescue]) -> Iterator[Text]:
+    """Each rescue as instructions; those that drop a single edge make one list."""
+
+    def dropping(removals: list[Removal], conjunction: str) -> Text:
+        paths = [Path((edge.tail, edge.head), ("->" if edge.kind == "arrow" else "<->",)) for edge in removals]
+        edges = listing((lit_path(notation, path) for path in paths), conjunction)
+        return ("defend, on grounds other than these data, leaving out ", edges)
+
+    single = []
+    for rescue in rescues:
+        clauses = _collecting(notation.design, rescue, partial(named, notation))
+        removals = [change for change in rescue if isinstance(change, Removal)]
+        if len(rescue) == len(removals) == 1:
+            single += removals
+        else:
+            yield listing(clauses + ([dropping(removals, "and")] if removals else []), "and also")
+    if single:
+        yield dropping(single, "or")
+
+
+def _collecting(design: Design, rescue: Rescue, name: Namer) -> list[Text]:
+    """The changes that collect more, with like ones taken together."""
     recordings: dict[tuple[str, str | None], list[Text]] = {}
     for change in rescue:
         if isinstance(change, Recording):
@@ -167,9 +187,7 @@ def _rescue(design: Design, rescue: Rescue, name: Namer) -> Text:
     if margin := [name(change.variable) for change in rescue if isinstance(change, Margin)]:
         law = f"obtain the {'joint ' * (len(margin) > 1)}distribution of "
         clauses.append((law, listing(margin), " in the population from another source"))
-    if claims := [_claim(design, change, name) for change in rescue if isinstance(change, Removal)]:
-        clauses.append(("show, on grounds other than these data, ", listing(claims)))
-    return listing(clauses, "and also")
+    return clauses
 
 
 def _recording(design: Design, variables: Text, selection: str, follow_up: str | None) -> Text:
@@ -179,12 +197,3 @@ def _recording(design: Design, variables: Text, selection: str, follow_up: str |
         return ("measure ", variables)
     group = "the population" if selection == POPULATION else f"“{label(design, selection)}”"
     return ("record ", variables, f" for everyone in {group}")
-
-
-def _claim(design: Design, removal: Removal, name: Namer) -> Text:
-    tail, head = name(removal.tail), name(removal.head)
-    if removal.kind == "hidden cause":
-        return ("that ", tail, " and ", head, " have no hidden common cause")
-    if removal.head in design.selections:
-        return ("that ", tail, " does not directly affect selection at ", head)
-    return ("that ", tail, " does not directly affect ", head)

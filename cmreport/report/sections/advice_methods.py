@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from cmreport.analysis.advice.results import Method, Methods, PlannedAdjustment, Weight
 from cmreport.report.context import Context
-from cmreport.report.document import Span, Text
+from cmreport.report.document import Math, Span, Text
 from cmreport.report.notation import Notation
-from cmreport.report.phrases import counted, joined, lit_path, members, named, named_list, plain_listing, symbols
+from cmreport.report.phrases import counted, joined, lit_path, members, named_list, plain_listing, symbols
 
 _MOST_NAMED, _MOST_SYMBOLS, _MOST_WEIGHTS = 3, 10, 4
 _VALIDITY = {
@@ -60,18 +60,28 @@ def planned_item(context: Context, planned: PlannedAdjustment, identified: bool)
     return item("Planned adjustment:", _VALIDITY["invalid" if fault else "valid"], ". ", said)
 
 
-def method_items(context: Context, methods: Methods) -> Iterator[Text]:
+def method_items(context: Context, methods: Methods, effect: bool) -> Iterator[Text]:
     def judged(heading: str, method: Method, reason: Text) -> Text:
-        return item(heading, _VALIDITY[method.validity], ". ", _UNLINKED if method.basis == "unlinked" else reason)
+        said = _UNLINKED if method.basis == "unlinked" else reason
+        return item(heading, _VALIDITY[method.validity], ". ", said, _then(context.notation, method, effect))
 
     complete, weighting, imputation = methods.complete_records, methods.weighting, methods.imputation
     simple = complete.validity == "valid" and imputation.basis == "not needed"
     no_more = " Neither weighting nor imputation is needed." if simple else ""
-    yield judged("Complete records:", complete, (_complete_records(context.notation, complete), no_more))
+    yield (judged("Complete records:", complete, _complete_records(context.notation, complete)), no_more)
     if weighting.basis != "not needed":
         yield judged("Weighting:", weighting, _weighting(context.notation, weighting))
     if imputation.basis != "not needed":
         yield judged("Multiple imputation:", imputation, _imputation(context, methods))
+
+
+def _then(notation: Notation, method: Method, effect: bool) -> Text:
+    """What is left to do about confounding."""
+    if not effect or method.basis != "graph" or method.adjusted == ():
+        return ()
+    if method.adjusted is None:
+        return " Then apply the formula for the causal model."
+    return (" Adjust for ", nodes_text(notation, method.adjusted), ".")
 
 
 def _complete_records(notation: Notation, method: Method) -> Text:
@@ -103,7 +113,11 @@ def _weight(notation: Notation, weight: Weight) -> Text:
     predictors = nodes_text(notation, weight.predictors)
     if weight.margin:
         return ("to match the known distribution of ", predictors)
-    return ("by the inverse of the probability of ", named(notation, weight.selection), " given ", predictors)
+    entry = notation.design.selections[weight.selection]
+    chance = Math(notation.event(((weight.selection, 1),)))
+    fitted = (", estimated among ", group_text(notation, weight.among)) if weight.among else ()
+    being = (f"being in “{entry.label}” (", chance, ")") if entry.label else chance
+    return ("by the inverse of the probability of ", being, " given ", predictors, fitted)
 
 
 def _imputation(context: Context, methods: Methods) -> Text:
@@ -111,14 +125,8 @@ def _imputation(context: Context, methods: Methods) -> Text:
     if method.validity == "valid":
         among = ("Among ", group_text(notation, method.among), ", the") if method.among else "The"
         extra = (", and must also hold ", nodes_text(notation, method.auxiliary)) if method.auxiliary else ()
-        model = (
-            " The imputation model holds ",
-            symbols(notation, method.variables)
-            if len(method.variables) <= _MOST_SYMBOLS
-            else "the variables of the analysis",
-            extra,
-            ".",
-        )
+        held = symbols(notation, method.variables) if len(method.variables) <= _MOST_SYMBOLS else "all that is analysed"
+        model = (" The imputation model holds ", held, extra, ".")
         return (among, " data are missing at random.", model)
     said = "Ordinary software takes the data to be missing at random"
     if method.validity == "invalid":

@@ -6,6 +6,7 @@ from itertools import count
 
 from cmreport.analysis.identification.results import Answer
 from cmreport.analysis.witness.results import Censoring, CrissCross, HedgeWitness, Subgraph, TwoModels, Witness
+from cmreport.analysis.witness.submodel import events
 from cmreport.model.design import Design
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Figure, Lit, Math, Paragraph, Reference, Text
@@ -13,6 +14,7 @@ from cmreport.report.graphs import Link, alternative, graph_picture, highlight
 from cmreport.report.phrases import (
     capitalised,
     label,
+    listing,
     members,
     named,
     named_list,
@@ -42,25 +44,29 @@ def witness_sentence(context: Context, answer: Answer) -> Text:
     variable = words(design, cause.variable)
     step = f" (“{label(design, cause.selection)}”)" if design.selections[cause.selection].label else ""
     if cause.kind == "self-censoring":
-        return f"Whether {variable} is on record{step} depends on its own value."
+        return f"The chance of having {variable} on record{step} depends on the value itself."
     if cause.kind == "colluder":
         other = _in_words(design, design.selections[cause.through[0]].measures or cause.through)
-        return f"The data cannot show how {variable}, where it is missing, affects the recording of {other}."
+        return f"The data cannot show how missing values of {variable} affect the recording of {other}."
     return f"Those with {variable} on record{step} may differ from the rest in a way that the data do not show."
 
 
 def witness_blocks(context: Context, answer: Answer, number: int) -> tuple[Block, ...]:
-    """The proof for query `number`. A figure that an earlier query already has is not repeated."""
+    """The proof for query `number`. Queries that fail on the same edges share a figure."""
     witness = answer.witness
     if witness is None:
         return ()
     if not _links(witness.subgraph):
         return (Paragraph(_proof(context, answer, witness, ())),)
-    earlier = enumerate(context.analysis.answers[: number - 1], 1)
-    same = (k for k, other in earlier if other.witness and other.witness.subgraph == witness.subgraph)
-    figure = f"witness-{next(same, number)}"
+    answers = enumerate(context.analysis.answers, 1)
+    alike = {k: other for k, other in answers if other.witness and _pictured(other.witness) == _pictured(witness)}
+    figure = f"witness-{min(alike)}"
     paragraph = Paragraph(_proof(context, answer, witness, (" (", Reference(figure), ")")))
-    return (paragraph, _figure(context, answer, witness, figure)) if figure == f"witness-{number}" else (paragraph,)
+    return (paragraph, _figure(context, [*alike.values()], witness, figure)) if number == min(alike) else (paragraph,)
+
+
+def _pictured(witness: Witness) -> tuple[str, Subgraph]:
+    return witness.kind, witness.subgraph
 
 
 def _proof(context: Context, answer: Answer, witness: Witness, pointer: Text) -> Text:
@@ -169,16 +175,20 @@ def _two_models(context: Context, answer: Answer, witness: TwoModels, pointer: T
     )
 
 
-def _figure(context: Context, answer: Answer, witness: Witness, identifier: str) -> Figure:
-    subgraph, term = witness.subgraph, answer.query.term
-    asked = [node for node, _ in term.outcome + term.given + term.do if node not in subgraph.nodes]
+def _figure(context: Context, answers: list[Answer], witness: Witness, identifier: str) -> Figure:
+    subgraph, terms = witness.subgraph, [answer.query.term for answer in answers if answer.query.kind == "probability"]
+    asked = list(dict.fromkeys(node for term in terms for node, _ in events(term) if node not in subgraph.nodes))
     keep = [*subgraph.nodes, *(asked if len(asked) <= _MOST_EXTRA_NODES else ())]
     meaning = "Used by the two models" if isinstance(witness, TwoModels) else capitalised(witness.kind)
     marks = highlight(meaning, edges=_links(subgraph))
     picture = graph_picture(context.notation, context.design.graph, keep, marks)
     shown = "the edges that the two models use" if isinstance(witness, TwoModels) else f"the {witness.kind}"
     part = "part of the diagram" if len(keep) < len(context.design.graph.nodes) else "the diagram"
-    caption = ("Why ", _asked(context, answer), f" is not identified: {part}, with {shown} highlighted.")
+    subject = (
+        listing(_asked(context, answer) for answer in answers) if len(answers) <= _MOST_NAMED else "several queries"
+    )
+    verb = "are" if len(answers) > 1 else "is"
+    caption = ("Why ", subject, f" {verb} not identified: {part}, with {shown} highlighted.")
     edges = "; ".join(" ".join(link) for link in _links(subgraph))
     return Figure(identifier, picture, caption, f"{alternative(picture)} Highlighted: {edges}.")
 
@@ -201,10 +211,9 @@ def _unmeasured(design: Design, answer: Answer) -> list[str]:
     """The query's variables that two models differ on, and that neither the study nor an external law covers."""
     if not isinstance(answer.witness, TwoModels) or answer.witness.cause:
         return []
-    laws = [law.term for law in design.external]
-    covered = {*design.recorded, *(node for law in laws for node, _ in law.outcome + law.given + law.do)}
+    covered = {*design.recorded, *(node for law in design.external for node, _ in events(law.term))}
     cell, used = answer.witness.cell, answer.witness.subgraph.nodes
-    asked = (node for node, _ in cell.outcome + cell.given + cell.do)
+    asked = (node for node, _ in events(cell))
     return [node for node in asked if node in design.variables and node in used and node not in covered]
 
 

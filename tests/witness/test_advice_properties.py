@@ -1,0 +1,181 @@
+"""Each piece of advice on random designs, held against exact probabilities or a full run of the changed design."""
+
+from collections import Counter, defaultdict
+from itertools import permutations, product
+
+import numpy as np
+import pytest
+
+from cmreport.analysis.advice.advise import advise
+from cmreport.analysis.advice.bias import Analysed
+from cmreport.analysis.advice.results import Addition, Removal
+from cmreport.analysis.advice.trials import changed
+from cmreport.analysis.identification.identifier import Identifier
+from cmreport.analysis.numeric.evaluate import Evaluator
+from cmreport.analysis.numeric.network import random_network
+from cmreport.analysis.numeric.table import Table
+from cmreport.model.design import POPULATION
+from cmreport.model.expression import Probability, Product, Sum
+from tests.designs import KINDS, random_design
+from tests.witness.truth import states
+
+
+def selected(people, selections):
+    return [(state, mass) for state, mass in people if all(state[name] for name in selections)]
+
+
+def tally(people, nodes):
+    found = defaultdict(float)
+    for state, mass in people:
+        found[tuple(state[node] for node in nodes)] += mass
+    return found
+
+
+def joint(people, nodes, levels):
+    values = np.zeros([levels[node] for node in nodes])
+    for key, mass in tally(people, nodes).items():
+        values[key] = mass
+    return Table(tuple(nodes), values / values.sum())
+
+
+def complete(design, people, method, term):
+    homes = [design.recorded[name] for name in method.variables]
+    return selected(people, [*homes, *(node for node, _ in term.given if node in design.selections), *method.among])
+
+
+def weighted(design, people, method, term):
+    records = complete(design, people, method, term)
+    for weight in reversed(method.weights):
+        if weight.margin:
+            above, below = tally(people, weight.predictors), tally(records, weight.predictors)
+        else:
+            reached = selected(people, weight.among)
+            assert all(
+                design.home(name) in (POPULATION, *sum(map(design.chain, weight.among), ())) or name.endswith("*")
+                for name in weight.predictors
+            )
+            above, below = (
+                tally(group, weight.predictors) for group in (reached, selected(reached, [weight.selection]))
+            )
+        keys = [tuple(state[node] for node in weight.predictors) for state, _ in records]
+        records = [(state, mass * above[key] / below[key]) for key, (state, mass) in zip(keys, records, strict=True)]
+    return records
+
+
+def assert_missing_at_random(design, people, method):
+    """Rubin's definition: each pattern's probability is the same whatever the values that it hides."""
+    nodes = method.variables + method.auxiliary
+    homes = [design.recorded[name] for name in nodes]
+    totals, chances = tally(people, nodes), defaultdict(set)
+    both = tally(people, (*nodes, *homes))
+    for values, pattern in product(totals, tally(people, homes)):
+        seen = tuple(value if taken else None for value, taken in zip(values, pattern, strict=True))
+        chances[seen].add(both.get(values + pattern, 0) / totals[values])
+    assert all(max(found) - min(found) < 1e-10 for found in chances.values())
+
+
+def analysis(answer, method):
+    term = answer.query.term
+    if method.adjusted is None:
+        return answer.causal.derivation.formula
+    strata = tuple((name, name) for name in method.adjusted if name not in dict(term.given))
+    risk = Probability(term.outcome, term.do + term.given + strata)
+    return Sum(tuple(dict(strata)), Product((risk, Probability(strata, term.given)))) if strata else risk
+
+
+def check_methods(design, answer, methods, counts):
+    network, term = random_network(design, seed=7), answer.query.term
+    people, truth = states(network), network.probability(term)
+
+    def right(records, method):
+        law = Analysed(joint(records, method.variables, network.levels), network.levels)
+        return Evaluator(law)(analysis(answer, method)).agrees_with(truth)
+
+    if (method := methods.complete_records).basis in ("graph", "bias"):
+        assert right(complete(design, people, method, term), method) == (method.validity == "valid")
+    if (method := methods.weighting).basis in ("graph", "not needed"):
+        assert right(weighted(design, people, method, term), method)
+    if (method := methods.imputation).validity == "valid":
+        assert_missing_at_random(design, selected(people, method.among), method)
+        assert right(selected(people, method.among), method)
+    for name in ("complete_records", "weighting", "imputation"):
+        counts[name, getattr(methods, name).basis] += 1
+
+
+def absent_edges(design):
+    graph = design.graph
+    free = [n for n in (*design.variables, *design.selections) if not design.node(n).determined]
+    free = [name for name in free if not getattr(design.node(name), "populations", False)]
+    for tail, head in permutations([*design.variables, *design.selections], 2):
+        if head not in free:
+            continue
+        if tail in free and graph.index[tail] < graph.index[head] and (tail, head) not in graph.confounded():
+            yield Addition("hidden cause", tail, head)
+        cycle = graph.descendants(graph.mask([head])) & graph.mask([tail])
+        possible = tail in design.variables or (head in design.selections and tail not in design.chain(head))
+        if possible and not cycle and (tail, head) not in graph.arrows():
+            yield Addition("arrow", tail, head)
+
+
+def check_reliance(design, term, reliance, counts):
+    for addition in absent_edges(design):
+        verdict = Identifier(changed(design, [addition])).verdict(term)
+        if addition in reliance.breaking:
+            assert verdict != "identified", addition
+            counts["breaking"] += verdict == "not-identified"
+        elif addition not in reliance.unsettled and not reliance.untried:
+            assert verdict != "not-identified", addition
+
+
+def check_failure(design, answer, advice, counts):
+    for rescue in advice.rescues:
+        rescued = Identifier(changed(design, rescue)).answer(answer.query)
+        assert rescued.verdict == "identified"
+        assert rescued.checked
+        counts.update(type(change).__name__ for change in rescue)
+        assert all(
+            change.head not in design.variables or not design.node(change.head).determined
+            for change in rescue
+            if isinstance(change, Removal)
+        )
+    for survivor in advice.survivors:
+        counts[survivor.kind] += 1
+        if survivor.kind != "odds ratio":
+            assert Identifier(design).verdict(survivor.term) == "identified"
+        elif survivor.ordinary:
+            assert_same_odds_ratio(design, survivor)
+
+
+def assert_same_odds_ratio(design, survivor):
+    network, term = random_network(design, seed=7), survivor.term
+    nodes = [node for node, _ in term.outcome + term.do + term.given if node in design.variables]
+    homes = {design.recorded[node]: 1 for node in nodes} | dict(term.given)
+    seen = Probability(term.outcome, term.do + tuple(homes.items()))
+
+    def odds_ratio(table):
+        cells = [table.at({nodes[0]: y, survivor.exposure: x}) for y, x in ((1, 1), (0, 0), (1, 0), (0, 1))]
+        return cells[0] * cells[1] / (cells[2] * cells[3])
+
+    assert odds_ratio(network.probability(seen)).agrees_with(odds_ratio(network.probability(term)))
+
+
+def check_design(design, counts, thorough):
+    identifier = Identifier(design)
+    for query in design.queries:
+        answer = identifier.answer(query)
+        advice = advise(identifier, answer)
+        if answer.derivation is None:
+            check_failure(design, answer, advice, counts)
+            continue
+        if advice.methods:
+            check_methods(design, answer, advice.methods, counts)
+        if thorough and query is design.queries[0]:
+            check_reliance(design, query.term, advice.reliance, counts)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_advice_is_borne_out(kind):
+    counts = Counter()
+    for seed in range(4):
+        check_design(random_design(kind, seed, size=3), counts, thorough=seed < 2)
+    assert counts.total()
