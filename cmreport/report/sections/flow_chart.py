@@ -35,7 +35,7 @@ class Chart:
         self.branched = False
         # Stages that the author didn't name only repeat the boxes' titles.
         self.staged = any(
-            selection.stage != label(design, name) and not re.fullmatch(r"Stage \d+", selection.stage)
+            selection.stage != label(design, name) and not re.fullmatch(r"Stage \d+|Selection", selection.stage)
             for name, selection in design.selections.items()
         )
         self.root = self._root()

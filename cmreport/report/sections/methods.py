@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from cmreport.analysis.identification.results import Answer
 from cmreport.model.design import Design, underlying
 from cmreport.report.context import Context
-from cmreport.report.document import Box, Paragraph, Section
+from cmreport.report.document import Paragraph, Section
 from cmreport.report.phrases import capitalised, counted, label, plain_listing, quantity, words
 from cmreport.report.sections.assumptions_implied import term
 from cmreport.report.sections.flow_words import n_text
 from cmreport.report.sections.identification import METHODS
-from cmreport.report.sections.summary_study import _MECHANISMS, _causes, _some
+from cmreport.report.sections.summary_study import MECHANISMS, causes_of, some_of
 from cmreport.version import VERSION
 
 _MOST_TOLD = 6
@@ -28,8 +28,7 @@ def section(context: Context) -> Section | None:
         return None
     sentences = [*_model(context), *_selections(context), *_missingness(context), *_answers(context)]
     sentences += [*_estimation(context), f"We used cmreport {VERSION}."]
-    lead = Paragraph("This paragraph can be used in the methods section of a manuscript.")
-    return Section("methods", "Methods paragraph", (lead, Box((Paragraph(" ".join(sentences)),))))
+    return Section("methods", "Methods paragraph for a manuscript", (Paragraph(" ".join(sentences)),))
 
 
 def _model(context: Context) -> Iterator[str]:
@@ -43,7 +42,7 @@ def _model(context: Context) -> Iterator[str]:
             f"acyclic graph that holds {size} and the steps by which people are selected and measured."
         )
     if hidden := [name for name in design.variables if name not in design.recorded]:
-        yield f"The study has no record of {_some(design, hidden)}."
+        yield f"The study has no record of {some_of(design, hidden)}."
     if design.confounded:
         yield f"The graph allows for {counted(len(design.confounded), 'unmeasured common cause')}."
 
@@ -55,9 +54,9 @@ def _selections(context: Context) -> Iterator[str]:
         return
     clauses = []
     for name, selection in design.selections.items():
-        causes = _causes(design, name, selection.within) + ["other people’s data"] * bool(selection.others)
+        causes = causes_of(design, name, selection.within) + ["other people’s data"] * bool(selection.others)
         if selection.determined:
-            how = f"we select according to {plain_listing(causes)}" if causes else "we select at random"
+            how = f"selection is based on {plain_listing(causes)}" if causes else "selection is taken to be random"
         else:
             how = f"inclusion may depend on {plain_listing(causes)}" if causes else "inclusion is taken to be by chance"
         count = flow.count(name)
@@ -65,7 +64,7 @@ def _selections(context: Context) -> Iterator[str]:
     if clauses:
         yield f"The design has {counted(len(clauses), 'step')} of selection: {'; '.join(clauses)}."
     for variable in [variable for variable in design.variables.values() if variable.determined][:_MOST_TOLD]:
-        causes = _causes(design, variable.name, variable.within)
+        causes = causes_of(design, variable.name, variable.within)
         how = f"according to {plain_listing(causes)}" if causes else "at random"
         yield f"{capitalised(words(design, variable.name))} is set {how}."
 
@@ -78,7 +77,7 @@ def _missingness(context: Context) -> Iterator[str]:
         given = entry.given if detailed and entry.mechanism == "MAR" and len(entry.given) <= _MOST_TOLD else ()
         groups.setdefault((entry.mechanism, given), []).append(entry.variable)
     clauses = [
-        f"on {_some(design, variables)} are missing {_MECHANISMS[mechanism]}"
+        f"on {some_of(design, variables)} are missing {MECHANISMS[mechanism]}"
         + (f" given {plain_listing(term(design, underlying(node)) for node in given)}" if given else "")
         for (mechanism, given), variables in groups.items()
     ]
@@ -105,7 +104,8 @@ def _answers(context: Context) -> Iterator[str]:
     for answer in answers:
         outcome = _OUTCOMES[answer.verdict][0]
         subject = capitalised(quantity(design, answer.query))
-        yield f"{subject}{',' * (',' in subject)} {outcome}{_means(context, answer, cited)}."
+        qualified = bool(answer.query.term.given) and answer.query.kind == "probability"
+        yield f"{subject}{',' * qualified} {outcome}{_means(context, answer, cited)}."
 
 
 def _means(context: Context, answer: Answer, cited: list[str]) -> str:

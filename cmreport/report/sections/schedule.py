@@ -11,7 +11,8 @@ from cmreport.report.phrases import joined, label, named
 from cmreport.report.sections.flow_words import disclosure_note, n_text
 
 TABLE = "schedule-grid"
-_MOST_STAGES = 8
+_COMFORTABLE_STAGES, _MOST_STAGES = 5, 7
+_CAPTION = "Schedule of the study, by stage."
 _SELECTED, _SET, _MEASURED = "○", "◆", "●"
 _MEANINGS = {_SELECTED: "step of selection", _SET: "set by the researchers", _MEASURED: "measured"}
 
@@ -30,10 +31,12 @@ def section(context: Context) -> Section | None:
     events = _events(context)
     if design.plain or len({event.stage for event in events if event.mark != _SELECTED}) < 2:
         return None
+    if len({event.stage for event in events}) > _COMFORTABLE_STAGES:
+        events = [event for event in events if event.mark != _SELECTED]
     stages = list(dict.fromkeys(event.stage for event in events))
-    table = _grid if len(stages) <= _MOST_STAGES else _by_stage
+    table = _grid(context, events, stages) if len(stages) <= _MOST_STAGES else _by_stage(context, events)
     text = (Reference(TABLE), " shows what happens at each stage of the study, and to whom.")
-    return Section("schedule", "Schedule", (Paragraph(text), table(context, events, stages)))
+    return Section("schedule", "Schedule", (Paragraph(text), table))
 
 
 def _events(context: Context) -> list[_Event]:
@@ -76,15 +79,15 @@ def _grid(context: Context, events: list[_Event], stages: list[str]) -> Table:
     legend = "; ".join(f"{mark} {meaning}" for mark, meaning in _MEANINGS.items() if mark in used)
     return Table(
         TABLE,
-        "Schedule of selections and measurements.",
-        ("Step or variable", *stages, "Among"),
+        _CAPTION,
+        ("Step or variable" if _SELECTED in used else "Variable", *stages, "Among"),
         rows,
         f"l{'c' * len(stages)}l",
         note=f"{legend}. {_note(context, events)}".rstrip(),
     )
 
 
-def _by_stage(context: Context, events: list[_Event], stages: list[str]) -> Table:
+def _by_stage(context: Context, events: list[_Event]) -> Table:
     """For more stages than fit across a page."""
     groups: dict[tuple[str, str, str], list[Text]] = {}
     for event in events:
@@ -93,5 +96,4 @@ def _by_stage(context: Context, events: list[_Event], stages: list[str]) -> Tabl
         Row((stage, (f"{_MEANINGS[mark].capitalize()}: ", joined(nodes)), _people(context, people, mark)))
         for (stage, mark, people), nodes in groups.items()
     )
-    caption = f"Schedule of selections and measurements at the {len(stages)} stages."
-    return Table(TABLE, caption, ("Stage", "What happens", "Among"), rows, note=_note(context, events))
+    return Table(TABLE, _CAPTION, ("Stage", "What happens", "Among"), rows, note=_note(context, events))
