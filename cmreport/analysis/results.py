@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from cmreport.model.design import Design
 
 if TYPE_CHECKING:
+    from cmreport.analysis.advice.results import Advice
+    from cmreport.analysis.collapse import CollapsedGraph
+    from cmreport.analysis.estimation.results import Estimation
+    from cmreport.analysis.flow import Flow
     from cmreport.analysis.identification.identifier import Identifier
     from cmreport.analysis.identification.results import Answer
+    from cmreport.analysis.implications import Implications
+    from cmreport.analysis.independence import IndependenceResult
+    from cmreport.analysis.likelihood.results import Likelihood
+    from cmreport.analysis.missingness import Missingness
+    from cmreport.model.records import Records
 
 
 class Analysis:
@@ -17,6 +26,10 @@ class Analysis:
 
     def __init__(self, design: Design) -> None:
         self.design = design
+
+    def validate(self) -> None:
+        """Raise InputError if the data contradict the design, or the counts each other."""
+        _ = self.flow
 
     @cached_property
     def identifier(self) -> Identifier:
@@ -29,37 +42,37 @@ class Analysis:
         return tuple(self.identifier.answer(query) for query in self.design.queries)
 
     @cached_property
-    def missingness(self) -> Any:
+    def missingness(self) -> tuple[Missingness, ...]:
         from cmreport.analysis.missingness import classify_missingness
 
         return classify_missingness(self.design)
 
     @cached_property
-    def independences(self) -> Any:
+    def independences(self) -> tuple[IndependenceResult, ...]:
         from cmreport.analysis.independence import check_independences
 
         return check_independences(self.design)
 
     @cached_property
-    def likelihood(self) -> Any:
+    def likelihood(self) -> Likelihood:
         from cmreport.analysis.likelihood.build import build_likelihood
 
         return build_likelihood(self.design)
 
     @cached_property
-    def collapsed(self) -> Any:
+    def collapsed(self) -> tuple[CollapsedGraph, ...]:
         from cmreport.analysis.collapse import collapsed_graphs
 
         return collapsed_graphs(self.design)
 
     @cached_property
-    def advice(self) -> tuple[Any, ...]:
+    def advice(self) -> tuple[Advice, ...]:
         from cmreport.analysis.advice.advise import advise
 
         return tuple(advise(self.identifier, answer) for answer in self.answers)
 
     @cached_property
-    def records(self) -> Any:
+    def records(self) -> Records | None:
         """None for a design without data."""
         if self.design.data is None:
             return None
@@ -68,7 +81,7 @@ class Analysis:
         return read_records(self.design)
 
     @cached_property
-    def estimation(self) -> Any:
+    def estimation(self) -> Estimation | None:
         """None for a design without data."""
         if self.records is None:
             return None
@@ -77,13 +90,13 @@ class Analysis:
         return estimate(self.design, self.answers, self.records)
 
     @cached_property
-    def flow(self) -> Any:
+    def flow(self) -> Flow:
         from cmreport.analysis.flow import participant_flow
 
         return participant_flow(self.design, self.records)
 
     @cached_property
-    def implications(self) -> Any:
+    def implications(self) -> Implications:
         from cmreport.analysis.implications import testable_implications
 
         return testable_implications(self.design)

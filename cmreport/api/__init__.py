@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from os import PathLike
@@ -9,11 +10,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from cmreport.api.files import design_inputs, write_files
-from cmreport.api.outputs import FigureChoice, Outputs, check_request
 from cmreport.api.results import Results, Spec
 from cmreport.model.design import Design
 from cmreport.model.errors import UsageError
-from cmreport.model.study import SECTIONS, ReportOptions
+from cmreport.model.study import PREFIX_PATTERN, SECTIONS, ReportOptions
 from cmreport.spec.load import load_design, parse_design
 
 __all__ = ["Results", "Spec", "analyze", "load", "loads", "write"]
@@ -43,14 +43,16 @@ def write(
     blind: bool | None = None,
     threshold: int | None = None,
     figure: str | None = None,
-    width_mm: float = FigureChoice.width_mm,
-    dpi: int = FigureChoice.dpi,
+    width_mm: float | None = None,
+    dpi: int = 300,
 ) -> list[Path]:
     """Write each path in the format of its extension, and return every file written. Either all are written, or none.
 
     The options from `sections` to `threshold` override those of the spec's `report`. With `figure`, each path gets
     the figure of that id alone.
     """
+    from cmreport.api.outputs import FigureChoice, Outputs, check_request
+
     targets, choice = [Path(path) for path in paths], FigureChoice(figure, width_mm, dpi)
     check_request(targets, choice)
     chosen = None if sections is None else tuple(sections)
@@ -65,6 +67,7 @@ def write(
     if options != results.design.options:
         _check_options(options)
         results = results.with_options(options)
+    results.validate()
     outputs = Outputs(results, choice)
     files = {path: content for target in targets for path, content in outputs.files(target).items()}
     write_files(files, design_inputs(results.design))
@@ -80,5 +83,7 @@ def _check_options(options: ReportOptions) -> None:
         raise UsageError(f"there is no section '{unknown[0]}'; choose from {', '.join(SECTIONS)}")
     if options.paper not in ("A4", "Letter"):
         raise UsageError("the paper must be A4 or Letter")
-    if options.threshold < 0:
-        raise UsageError("the threshold can't be negative")
+    if not 0 <= options.threshold < 10**6:
+        raise UsageError("the threshold must be from 0 to 999999")
+    if options.prefix and not re.fullmatch(PREFIX_PATTERN, options.prefix):
+        raise UsageError("a prefix is up to 8 letters or digits, as S is in Table S1")

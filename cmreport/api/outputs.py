@@ -7,19 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cmreport.api.results import Results
 from cmreport.model.errors import UsageError
+from cmreport.render import formats
+from cmreport.render.figures import export
+from cmreport.report.compose import compose, figures
+from cmreport.report.document import Document
+from cmreport.report.pictures import Picture
 
-if TYPE_CHECKING:
-    from cmreport.report.document import Document
-    from cmreport.report.pictures import Picture
-
-DOCUMENT_FORMATS = (".html", ".pdf", ".md", ".qmd", ".docx", ".tex", ".json")
-FIGURE_FORMATS = (".svg", ".pdf", ".png", ".tiff", ".tif", ".dot")
-WIDTHS_MM = (40, 1000)
-RESOLUTIONS_DPI = (36, 2400)
+DOCUMENT_FORMATS = (*formats.SUFFIXES, ".json")
+FIGURE_FORMATS = export.SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -27,23 +25,28 @@ class FigureChoice:
     """With an `id`, every output is that figure; without, only picture formats are, and show the design diagram."""
 
     id: str | None = None
-    width_mm: float = 170
+    width_mm: float | None = None
     dpi: int = 300
 
 
 def check_request(paths: Sequence[Path], figure: FigureChoice) -> None:
-    """Refuse what can't be written, before any work is done."""
-    formats = FIGURE_FORMATS if figure.id else tuple(dict.fromkeys(DOCUMENT_FORMATS + FIGURE_FORMATS))
+    """Refuse a format that can't be written, before any work is done."""
+    known = FIGURE_FORMATS if figure.id else tuple(dict.fromkeys(DOCUMENT_FORMATS + FIGURE_FORMATS))
     for path in paths:
-        if path.suffix.lower() not in formats:
+        if path.suffix.lower() not in known:
             subject = "a figure" if figure.id else "an output"
-            raise UsageError(f"{path}: the name of {subject} must end in one of {', '.join(formats)}")
-    for name, value, (least, most), unit in (
-        ("width", figure.width_mm, WIDTHS_MM, "mm"),
-        ("resolution", figure.dpi, RESOLUTIONS_DPI, "dpi"),
-    ):
-        if not least <= value <= most:
-            raise UsageError(f"a figure's {name} must be from {least} to {most} {unit}")
+            raise UsageError(f"{path}: the name of {subject} must end in one of {', '.join(known)}")
+
+
+def document_files(document: Document, path: Path) -> dict[Path, bytes]:
+    """The file at `path`, and the figures that go beside it in some formats."""
+    suffix = path.suffix.lower()
+    rendered = formats.render(document, suffix, path.stem)
+    return {path if name == path.stem + suffix else path.parent / name: rendered[name] for name in rendered}
+
+
+def picture_files(picture: Picture, path: Path, figure: FigureChoice) -> dict[Path, bytes]:
+    return {path: export.export_figure(picture, path.suffix, figure.width_mm, figure.dpi)}
 
 
 class Outputs:
@@ -53,33 +56,23 @@ class Outputs:
         self._results, self._figure = results, figure
 
     def files(self, path: Path) -> dict[Path, bytes]:
-        """The file at `path`, and the figures that go beside it in some formats."""
         suffix = path.suffix.lower()
         if self._figure.id or suffix not in DOCUMENT_FORMATS:
-            from cmreport.render.figures.export import export_figure
-
-            return {path: export_figure(self._picture, suffix, self._figure.width_mm, self._figure.dpi)}
-        if suffix == ".json":
-            report = self._results.to_json(advice=True)
-            if self._results.design.options.blind:
-                # A path can hold its owner's name.
-                report["spec"] = ""
-            return {path: (json.dumps(report, indent=1, ensure_ascii=False) + "\n").encode()}
-        from cmreport.render.formats import render
-
-        rendered = render(self._document, suffix, path.stem)
-        return {path if str(name) == path.stem + suffix else path.parent / name: rendered[name] for name in rendered}
+            return picture_files(self._picture, path, self._figure)
+        if suffix != ".json":
+            return document_files(self._document, path)
+        report = self._results.to_json(advice=True)
+        if self._results.design.options.blind:
+            # A path can hold its owner's name.
+            report["spec"] = ""
+        return {path: (json.dumps(report, indent=1, ensure_ascii=False) + "\n").encode()}
 
     @cached_property
     def _document(self) -> Document:
-        from cmreport.report.compose import compose
-
         return compose(self._results)
 
     @cached_property
     def _picture(self) -> Picture:
-        from cmreport.report.compose import figures
-
         ids = []
         for figure in figures(self._results):
             if figure.id == (self._figure.id or "design"):

@@ -23,7 +23,7 @@ class Spec(Design):
         from cmreport.report.graphs import design_picture
         from cmreport.report.notation import Notation
 
-        return export_figure(design_picture(Notation(self)), ".svg", 170, 96).decode()
+        return export_figure(design_picture(Notation(self)), ".svg").decode()
 
 
 class Results(Analysis):

@@ -9,6 +9,7 @@ from typing import Literal
 
 from cmreport.model.errors import Position
 
+PREFIX_PATTERN = r"[^\W_]{1,8}[.-]?"
 SECTIONS = (
     "summary",
     "diagram",

@@ -84,7 +84,11 @@ WORKS = {
         "Karvanen J", "2015", "Study design in causal models", "Scandinavian Journal of Statistics", "42(2):361–377"
     ),
     "karvanen2024": Work(
-        "Karvanen J, Tikka S", "2024", "Multiple imputation guided by full law and target law identifiability", "arXiv", "2410.18688"
+        "Karvanen J, Tikka S",
+        "2024",
+        "Multiple imputation guided by full law and target law identifiability",
+        "arXiv",
+        "2410.18688",
     ),
     "malinsky2022": Work(
         "Malinsky D, Shpitser I, Tchetgen Tchetgen EJ",

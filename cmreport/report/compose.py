@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -21,11 +20,10 @@ def compose(analysis: Analysis) -> Document:
     return Document(
         title=study.title or "Study design",
         sections=mend_references(sections),
-        authors=() if options.blind else study.authors,
+        authors=study.authors,
         date=study.date,
         version=study.version,
-        # A logo names the authors' institution.
-        options=replace(options, logo=None) if options.blind else options,
+        options=options,
     )
 
 

@@ -20,6 +20,9 @@ from cmreport.model.expression import (
 
 Json = Any
 
+# Copies of parts at fixed selections can grow exponentially. Past this many, sums over indicators fix them instead.
+_MOST_COPIES = 64
+
 
 class FormulaWriter:
     """Writes the formulas of one query. `where` collects the named parts that they use."""
@@ -44,10 +47,14 @@ class FormulaWriter:
             case Number(number):
                 return number
             case Indicator(selection, value):
-                selected = self(self._selected(selection))
-                return selected if value else {"add": [1, {"product": [-1, selected]}]}
-            case Use():
-                return {"use": self._name(expression)}
+                return self._indicator(selection, value)
+            case Use(part, at):
+                bound = [(symbol, value) for symbol, value in at if symbol in self._design.selections]
+                if not bound or expression in self._names or len(self._names) < _MOST_COPIES:
+                    return {"use": self._name(expression)}
+                rest = Use(part, tuple(pair for pair in at if pair not in bound))
+                fixed = [self._indicator(*pair) for pair in bound] + [self(rest)]
+                return {"sum": {symbol: symbol for symbol, _ in bound}, "of": {"product": fixed}}
 
     def _name(self, use: Use) -> str:
         """JSON's parts take no arguments, so a part at fixed values is a part of its own."""
@@ -58,6 +65,13 @@ class FormulaWriter:
                 name += "'"
             self._names[use], self.where[name] = name, body
         return self._names[use]
+
+    def _indicator(self, selection: str, value: int) -> Json:
+        name = f"1({selection}={value})"
+        if name not in self.where:
+            selected = self(self._selected(selection))
+            self.where[name] = selected if value else {"add": [1, {"product": [-1, selected]}]}
+        return {"use": name}
 
     def _selected(self, selection: str) -> Probability:
         """The indicator of being selected is the selection's law given anything that implies it."""

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
+
 from cmreport.analysis.identification.results import Answer, Step
 from cmreport.analysis.results import Analysis
 from cmreport.model.design import Design
 from cmreport.model.graph import Path
 from cmreport.report.json_formula import FormulaWriter, Json
+from cmreport.report.json_witness import witness_json
 from cmreport.version import VERSION
 
 # A stratum's formula is a table over every recorded variable, which nobody can evaluate beyond this many.
@@ -16,6 +19,11 @@ _MOST_VARIABLES_IN_STRATA = 20
 def json_report(analysis: Analysis, advice: bool = False) -> dict[str, Json]:
     design = analysis.design
     queries = [_query(design, answer) for answer in analysis.answers]
+    if advice:
+        from cmreport.report.json_advice import advice_json
+
+        for entry, advised in zip(queries, analysis.advice, strict=True):
+            entry["advice"] = advice_json(design, advised)
     return {
         "spec": design.study.source,
         "cmreport": VERSION,
@@ -28,6 +36,10 @@ def json_report(analysis: Analysis, advice: bool = False) -> dict[str, Json]:
         ],
         "queries": queries,
         "likelihood": _likelihood(analysis),
+        "flow": {
+            "arms": list(analysis.flow.arms),
+            "steps": {name: asdict(step) for name, step in analysis.flow.steps.items()},
+        },
     }
 
 
@@ -56,6 +68,8 @@ def _query(design: Design, answer: Answer) -> dict[str, Json]:
             "positive": [write(expression) for expression in answer.positive],
             "checked": answer.checked,
         }
+    if answer.witness:
+        entry["witness"] = witness_json(design, answer.witness)
     if causal.derivation:
         entry["causal_formula"] = write(causal.derivation.formula)
     if causal.adjustment_sets is not None:

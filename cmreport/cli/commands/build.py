@@ -40,15 +40,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     report.add_argument("--threshold", type=int, metavar="N", help="disclose no count smaller than N")
     figure = parser.add_argument_group("a figure alone")
     figure.add_argument("--figure", metavar="ID", help="which figure (default: design); a wrong id lists them")
-    figure.add_argument("--width", type=float, default=FigureChoice.width_mm, metavar="MM", help="default: %(default)s")
-    figure.add_argument("--dpi", type=int, default=FigureChoice.dpi, metavar="N", help="default: %(default)s")
+    figure.add_argument("--width", type=float, metavar="MM", help="in millimetres (default: as in the report)")
+    figure.add_argument(
+        "--dpi", type=int, default=FigureChoice.dpi, metavar="N", help="for PNG and TIFF (default: %(default)s)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     paths = arguments.output or [Path(Path(arguments.spec).stem + (".svg" if arguments.figure else ".html"))]
     check_request(paths, FigureChoice(arguments.figure, arguments.width, arguments.dpi))
     design = api.load(arguments.spec)
-    checklists = {name: {} for name in arguments.checklist} | dict(design.study.checklists)
+    checklists = {
+        name: design.study.checklists.get(name, {}) for name in [*design.study.checklists, *arguments.checklist]
+    }
     design = replace(design, study=replace(design.study, checklists=checklists))
     chosen = [*(arguments.sections or design.options.sections or SECTIONS), *["checklists"] * bool(arguments.checklist)]
     sections = [name for name in chosen if name not in arguments.without]

@@ -22,6 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     for i, path in enumerate(arguments.specs):
         try:
             results = api.analyze(api.load(path))
+            results.validate()
             if arguments.json:
                 print(json.dumps(results.to_json(arguments.advice)), flush=True)
             else:

@@ -6,7 +6,9 @@ from cmreport.analysis.identification.results import Answer
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Box, Paragraph, Prose, Reference, Section, Span, Text
 from cmreport.report.phrases import joined, plain_listing, question, verdict, words
+from cmreport.report.sections.advice import key_advice
 from cmreport.report.sections.summary_study import study_paragraph
+from cmreport.report.sections.witness import witness_sentence
 
 _MOST_NAMED = 5
 _MEANING = (
@@ -29,7 +31,7 @@ def _question(context: Context, answer: Answer, number: int) -> Box:
     numbered = f"Question {number}. " if len(context.design.queries) > 1 else ""
     asked = Span("strong", numbered + question(context.design, answer.query))
     pointer = (" (", Reference(f"query-{number}"), ")")
-    said = [(verdict(answer.verdict), pointer, "."), *_explanation(context, answer)]
+    said = [(verdict(answer.verdict), pointer, "."), *_explanation(context, answer), *key_advice(context, number)]
     return Box((Paragraph(asked), Paragraph(joined(said, " "))))
 
 
@@ -37,7 +39,7 @@ def _explanation(context: Context, answer: Answer) -> list[Text]:
     if answer.verdict == "undecided":
         return ["Neither a way to answer it nor a proof that there is none was found."]
     if answer.derivation is None:
-        return ["No amount of data from this design can answer it without further assumptions."]
+        return [witness_sentence(context, answer)]
     ways = _ways(context, answer)
     subject = "Complete data" if context.design.plain else "The data"
     return [f"{subject} can answer it" + (f" by {plain_listing(ways)}." if ways else " directly.")]

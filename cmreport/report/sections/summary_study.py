@@ -12,7 +12,7 @@ from cmreport.report.sections.flow_words import n_text
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 _MOST_NAMED = 5
-_MECHANISMS = {"MCAR": "completely at random", "MAR": "at random", "MNAR": "not at random"}
+MECHANISMS = {"MCAR": "completely at random", "MAR": "at random", "MNAR": "not at random"}
 
 
 def study_paragraph(context: Context) -> Text:
@@ -21,7 +21,7 @@ def study_paragraph(context: Context) -> Text:
     return joined([*sentences, *_missingness(context)], " ")
 
 
-def _some(design: Design, nodes: Sequence[str], noun: str = "variable") -> str:
+def some_of(design: Design, nodes: Sequence[str], noun: str = "variable") -> str:
     names = list(dict.fromkeys(words(design, underlying(node)) for node in nodes))
     return plain_listing(names) if len(names) <= _MOST_NAMED else counted(len(names), noun)
 
@@ -50,11 +50,11 @@ def _selection(context: Context) -> Iterator[Text]:
         opening = f"The study has {counted(len(selections), 'selection')} from {source}"
     yield (opening, " (", Reference("design"), ").")
     if design.population.measures:
-        yield f"For everyone, it records {_some(design, design.population.measures)}."
+        yield f"For everyone, it records {some_of(design, design.population.measures)}."
     yield from _assignments(design, POPULATION)
     if len(selections) > len(_ORDINALS):
         measured = [variable for selection in selections for variable in selection.measures]
-        yield f"The selections decide who has {_some(design, measured)} on record."
+        yield f"The selections decide who has {some_of(design, measured)} on record."
         return
     for selection, ordinal in zip(selections, _ORDINALS, strict=False):
         name = _title(design, selection.name) + _brackets(context, selection)
@@ -78,7 +78,7 @@ def _brackets(context: Context, selection: Selection, note: str = "") -> str:
 
 
 def _how(design: Design, selection: Selection) -> str:
-    causes = _causes(design, selection.name, selection.within)
+    causes = causes_of(design, selection.name, selection.within)
     if selection.others:
         causes.append("other people’s data")
     if selection.determined:
@@ -86,11 +86,11 @@ def _how(design: Design, selection: Selection) -> str:
     else:
         how = f"may depend on {plain_listing(causes)}" if causes else "is taken to be a matter of chance"
     if selection.measures:
-        how += f"; for those selected, the study records {_some(design, selection.measures)}"
+        how += f"; for those selected, the study records {some_of(design, selection.measures)}"
     return how + ("" if selection.known else "; those left out cannot be listed")
 
 
-def _causes(design: Design, node: str, within: str) -> list[str]:
+def causes_of(design: Design, node: str, within: str) -> list[str]:
     """What a node depends on, apart from the selections that enclose it."""
     graph = design.graph
     parents = [parent for parent in graph.parents_of(node) if parent not in (POPULATION, *design.chain(within))]
@@ -104,7 +104,7 @@ def _causes(design: Design, node: str, within: str) -> list[str]:
 def _assignments(design: Design, selection: str) -> Iterator[str]:
     variables = [v for v in design.variables.values() if v.determined and v.within == selection]
     for variable in variables[:_MOST_NAMED]:
-        causes = _causes(design, variable.name, selection)
+        causes = causes_of(design, variable.name, selection)
         how = f"according to {plain_listing(causes)}" if causes else "at random"
         lost = "" if variable.known else ", but the record of it is lost"
         yield f"The researchers then set {words(design, variable.name)} {how}{lost}."
@@ -113,10 +113,10 @@ def _assignments(design: Design, selection: str) -> Iterator[str]:
 def _hidden(design: Design) -> Iterator[str]:
     hidden = [name for name, v in design.variables.items() if name not in design.recorded and not v.determined]
     if hidden:
-        yield f"{capitalised(_some(design, hidden))} {'is' if len(hidden) == 1 else 'are'} never measured."
+        yield f"{capitalised(some_of(design, hidden))} {'is' if len(hidden) == 1 else 'are'} never measured."
     pairs = [pair for pair in design.confounded if set(pair) <= design.variables.keys()]
     if len(pairs) == 1:
-        yield f"The model allows for a hidden common cause of {_some(design, pairs[0])}."
+        yield f"The model allows for a hidden common cause of {some_of(design, pairs[0])}."
     elif pairs:
         yield f"The model allows for hidden common causes of {counted(len(pairs), 'pair')} of variables."
 
@@ -131,12 +131,12 @@ def _external(design: Design) -> Iterator[str]:
 def _missingness(context: Context) -> Iterator[Text]:
     results = context.analysis.missingness
     classes = [
-        f"{meaning} for {_some(context.design, variables)}"
-        for mechanism, meaning in _MECHANISMS.items()
+        f"{meaning} for {some_of(context.design, variables)}"
+        for mechanism, meaning in MECHANISMS.items()
         if (variables := [result.variable for result in results if result.mechanism == mechanism])
     ]
     if len(classes) == 1 and len(results) > 1:
-        sentence = f"Each variable that is recorded for only some people is missing {_MECHANISMS[results[0].mechanism]}"
+        sentence = f"Each variable that is recorded for only some people is missing {MECHANISMS[results[0].mechanism]}"
     else:
         sentence = f"Values are missing {'; '.join(classes)}"
     if classes:
