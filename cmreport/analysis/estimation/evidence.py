@@ -1,0 +1,75 @@
+"""What the likelihood is built from: rows of values, each with the weight of its log probability."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from cmreport.analysis.estimation.parameters import Parameters
+from cmreport.analysis.numeric.table import Array
+from cmreport.model.design import Design, External
+from cmreport.model.expression import free_symbols
+from cmreport.model.records import UNKNOWN, Records
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """`values` has a column for each factor. `weights` has two: the people, and the share of an external law.
+
+    A conditional probability is a ratio, so its condition is a row of negative weight.
+    """
+
+    values: Array
+    weights: Array
+
+
+def constraints(design: Design, records: Records) -> tuple[External, ...]:
+    """The external laws that the fit must obey: those of the model's own nodes, when the file leaves people out."""
+    left_out = any(listing.absent or listing.given != design.chain(listing.frame) for listing in records.listings)
+    modelled = {*design.recorded, *design.selections}
+    return tuple(
+        law
+        for law in design.external
+        if left_out and law.values and not law.term.do
+        if all(node in modelled for node, _ in law.term.outcome + law.term.given)
+    )
+
+
+def gather(parameters: Parameters, records: Records) -> Evidence:
+    nodes = list(parameters.factors)
+    values, weights = [], []
+
+    def add(event: Mapping[str, int], people: float, share: float) -> None:
+        values.append(np.array([[event.get(node, UNKNOWN) for node in nodes]], np.int8))
+        weights.append(np.array([[people, share]]))
+
+    for listing in records.listings:
+        values.append(np.stack([listing.columns[node] for node in nodes], 1))
+        weights.append(np.outer(listing.counts, [1.0, 0.0]))
+        add(dict.fromkeys(listing.given, 1), -float(listing.counts.sum()), 0)
+    for law in constraints(parameters.design, records):
+        for event, condition, probability in _statements(law, parameters):
+            add(event, 0, probability)
+            add(condition, 0, -probability)
+    return Evidence(np.concatenate(values), np.concatenate(weights))
+
+
+def _statements(law: External, parameters: Parameters) -> Iterator[tuple[dict[str, int], dict[str, int], float]]:
+    """Each outcome with its condition, the condition alone, and the probability. Part of a law is of no use here."""
+    term, design = law.term, parameters.design
+    pinned = [node for node, value in term.outcome if isinstance(value, int)]
+    if pinned and (len(term.outcome) > 1 or parameters.levels[pinned[0]] > 2):
+        return
+    for position, probability in law.values.items():
+        at = dict(zip(free_symbols(term), position, strict=True))
+        outcome, given = ({n: at[v] if isinstance(v, str) else v for n, v in e} for e in (term.outcome, term.given))
+        # A sampling fraction is a share of those who could have been sampled.
+        for node in outcome:
+            if node in design.selections and pinned:
+                given = dict.fromkeys(design.chain(node)[:-1], 1) | given
+        if probability > 0:
+            yield outcome | given, given, probability
+        if pinned and probability < 1:
+            yield {pinned[0]: 1 - outcome[pinned[0]]} | given, given, 1 - probability

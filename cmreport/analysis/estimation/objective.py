@@ -1,0 +1,194 @@
+"""The observed-data log-likelihood, with its exact first and second derivatives.
+
+A row's probability is a product of terms. Each is a sum, over one connected set of the row's missing values, of a
+product of cells. Missing values on which nothing observed depends sum to one, and are left out.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from cmreport.analysis.estimation.evidence import Evidence
+from cmreport.analysis.estimation.parameters import Parameters
+from cmreport.analysis.numeric.table import Array, IntractableError
+from cmreport.model.design import POPULATION
+from cmreport.model.graph import bits
+from cmreport.model.records import UNKNOWN
+
+MOST_PRODUCTS = 40_000_000
+_CHUNK = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """`cells[factor, term, completion]` are the cells to multiply. `weights` are as in Evidence."""
+
+    cells: Array
+    weights: Array
+
+
+def distinct(rows: Array) -> tuple[Array, Array]:
+    """The position of the first of each kind of row, and each row's kind."""
+    packed = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
+    _, first, kind = np.unique(packed, return_index=True, return_inverse=True)
+    return first, kind
+
+
+class _Splitter:
+    """Splits a pattern of missingness into terms. Sets of nodes are bit masks, in the order of the factors."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        design, bit = parameters.design, {node: 1 << i for i, node in enumerate(parameters.factors)} | {POPULATION: 0}
+        self.within = [bit[design.selections[n].within] if n in design.selections else 0 for n in parameters.factors]
+        self.plain = [sum(bit[n] for n in (node, *given) if n in bit) for node, given in parameters.factors.items()]
+        self.starred = [
+            [(bit[n[:-1]], bit[design.measured_by[n[:-1]]]) for n in given if n not in bit]
+            for given in parameters.factors.values()
+        ]
+
+    def reads(self, factor: int, zeros: int = 0) -> int:
+        """A data node is NA, whatever its variable, where its selection is 0."""
+        found = self.plain[factor]
+        for variable, selection in self.starred[factor]:
+            found |= selection if zeros & selection else selection | variable
+        return found
+
+    def split(self, missing: int, zeros: int) -> Iterator[tuple[int, int]]:
+        """Each term's missing nodes and factors."""
+        needed, sums = ~missing, []
+        for factor in reversed(range(len(self.plain))):
+            if needed >> factor & 1 and not self.within[factor] & zeros:
+                over, factors = self.reads(factor, zeros) & missing, 1 << factor
+                if not over:
+                    yield 0, factors
+                    continue
+                needed |= over
+                for other in [other for other in sums if other[0] & over]:
+                    sums.remove(other)
+                    over, factors = over | other[0], factors | other[1]
+                sums.append((over, factors))
+        yield from sums
+
+
+def _mask(flags: Array) -> int:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+class Objective:
+    """`counts` holds the terms that have no sum, cell by cell. `coupled` marks the tables that enter the other terms."""
+
+    def __init__(self, parameters: Parameters, evidence: Evidence) -> None:
+        self.parameters, self.nodes = parameters, list(parameters.factors)
+        self.counts = np.zeros((parameters.size, 2))
+        self.products, coupled = 0, 0
+        splitter = _Splitter(parameters)
+        alike: dict[tuple[int, ...], list[Terms]] = defaultdict(list)
+        for (over, factors), groups in self._rows_by_term(evidence, splitter).items():
+            read = 0
+            for factor in bits(factors):
+                read |= splitter.reads(factor)
+            terms = self._terms(evidence, np.concatenate(groups), read & ~over, over, factors)
+            if over:
+                coupled |= factors
+                alike[terms.cells.shape[::2]].append(terms)
+            else:
+                np.add.at(self.counts, terms.cells.ravel(), terms.weights)
+        self.coupled = parameters.mask(self.nodes[i] for i in bits(coupled))
+        self.cells = np.flatnonzero(self.coupled)
+        local = np.cumsum(self.coupled, dtype=np.int32) - 1
+        self.terms = []
+        for group in alike.values():
+            cells, weights = np.concatenate([t.cells for t in group], 1), np.concatenate([t.weights for t in group])
+            step = max(1, _CHUNK // max(len(self.cells), cells[:, 0].size))
+            self.terms += [
+                Terms(local[cells[:, i : i + step]], weights[i : i + step]) for i in range(0, len(weights), step)
+            ]
+
+    def _rows_by_term(self, evidence: Evidence, splitter: _Splitter) -> dict[tuple[int, int], list[Array]]:
+        selections = np.array([node in self.parameters.design.selections for node in self.nodes])
+        missing, zeros = evidence.values == UNKNOWN, (evidence.values == 0) & selections
+        first, kind = distinct(np.packbits(np.hstack([missing, zeros]), axis=1))
+        groups = np.split(np.argsort(kind, kind="stable"), np.cumsum(np.bincount(kind))[:-1])
+        found = defaultdict(list)
+        for row, rows in zip(first, groups, strict=True):
+            for term in splitter.split(_mask(missing[row]), _mask(zeros[row])):
+                found[term].append(rows)
+        return found
+
+    def _terms(self, evidence: Evidence, rows: Array, known: int, over: int, factors: int) -> Terms:
+        """One term for each distinct set of the values that these factors read."""
+        read = evidence.values[rows][:, list(bits(known))]
+        first, kind = distinct(read) if known else (np.zeros(1, int), np.zeros(len(rows), int))
+        weights = np.stack([np.bincount(kind, column) for column in evidence.weights[rows].T], 1)
+        sizes = [self.parameters.levels[self.nodes[i]] for i in bits(over)]
+        self.products += len(first) * prod(sizes) * factors.bit_count() if over else 0
+        if self.products > MOST_PRODUCTS:
+            raise IntractableError
+        values = {self.nodes[i]: column[:, None] for i, column in zip(bits(known), read[first].T, strict=True)}
+        values |= {self.nodes[i]: grid.reshape(1, -1) for i, grid in zip(bits(over), np.indices(sizes), strict=True)}
+        cells = np.empty((factors.bit_count(), len(first), prod(sizes)), np.int32)
+        for place, factor in enumerate(bits(factors)):
+            cells[place] = self.parameters.cells(self.nodes[factor], values)
+        return Terms(cells, weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Weighted:
+    """The part of the log-likelihood that needs iteration, as a function of the coupled cells.
+
+    An external law counts as a sample of `outside` people. `extra` are further counts, for every cell.
+    """
+
+    objective: Objective
+    outside: float
+    extra: Array
+
+    def _terms(self, theta: Array) -> Iterator[tuple[Array, Array, Array]]:
+        """For each batch of terms: its cells, its weights, and the probability of each completion."""
+        for terms in self.objective.terms:
+            joint = theta[terms.cells[0]]
+            for cells in terms.cells[1:]:
+                joint *= theta[cells]
+            yield terms.cells, terms.weights @ [1, self.outside], joint
+
+    @property
+    def counts(self) -> Array:
+        return np.asarray(self.objective.counts @ [1, self.outside] + self.extra)
+
+    def value(self, theta: Array) -> float:
+        sums = sum(weights @ np.log(joint.sum(1)) for _, weights, joint in self._terms(theta))
+        return float(self.counts[self.objective.cells] @ np.log(theta) + sums)
+
+    def expected(self, theta: Array, signed: bool = True) -> Array:
+        """Expected counts of the cells; the gradient in log theta. Unless `signed`, conditions are left out."""
+        found = self.counts[self.objective.cells]
+        found = found if signed else np.maximum(found, 0)
+        for cells, weights, joint in self._terms(theta):
+            people = (joint * ((weights if signed else np.maximum(weights, 0)) / joint.sum(1))[:, None]).ravel()
+            for factor in cells:
+                found = found + np.bincount(factor.ravel(), people, len(theta))
+        return found
+
+    def curvature(self, theta: Array) -> Array:
+        """The second derivatives in theta, times theta on both sides (Louis 1982)."""
+        size = len(theta)
+        pairs, found = np.zeros(size * size), -np.diag(self.counts[self.objective.cells])
+        for cells, weights, joint in self._terms(theta):
+            shares = joint / joint.sum(1, keepdims=True)
+            people, offsets = (shares * weights[:, None]).ravel(), np.arange(len(weights))[:, None] * size
+            means = np.zeros(len(weights) * size)
+            flat = cells.reshape(len(cells), -1)
+            for place, factor in enumerate(cells):
+                np.add.at(means, (offsets + factor).ravel(), shares.ravel())
+                shifted = flat[place].astype(np.intp) * size
+                for earlier in flat[:place]:
+                    np.add.at(pairs, shifted + earlier, people)
+            rows = means.reshape(-1, size)
+            found -= rows.T @ (rows * weights[:, None])
+        square = pairs.reshape(size, size)
+        return np.asarray(found + square + square.T)

@@ -1,0 +1,109 @@
+"""Why the data give no number for an identified quantity."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from cmreport.analysis.estimation.laws import complete, external_source
+from cmreport.analysis.estimation.plug_in import PlugIn
+from cmreport.analysis.estimation.results import Obstacle
+from cmreport.analysis.numeric.table import Array
+from cmreport.model.design import underlying
+from cmreport.model.expression import Expression, Probability, probabilities
+from cmreport.model.records import UNKNOWN, Listing, Records
+
+_MOST_NAMED = 3
+_MOST_TRIED = 300
+
+
+def diagnose(plug: PlugIn, records: Records, formula: Expression, flat: Array) -> tuple[Obstacle, ...]:
+    """`flat` has, for each cell, how much the values in question depend on it where the likelihood doesn't."""
+    parameters = plug.parameters
+    design = parameters.design
+    loose = [node for node, span in parameters.spans.items() if flat[span].max() > max(1e-7, flat.max() / 100)]
+    terms = [term for term in probabilities(formula) if external_source(design, term) is None]
+    touched = parameters.ancestors([*loose, *(node for term in terms for node, _ in term.outcome + term.given)])
+    empty = [cell for term in terms for cell in _undefined(plug, records, term)]
+    if left_out := _left_out(plug, records, loose) if not empty else ():
+        return (Obstacle("left out", left_out),)
+    empty += _unobserved(plug, records, loose) if not empty else ()
+    empty += [cell for listing in records.listings for cell in _never_complete(listing, plug, loose or touched)]
+    return tuple(dict.fromkeys(empty))[:_MOST_NAMED] or (Obstacle("undetermined", tuple(loose)),)
+
+
+def _left_out(plug: PlugIn, records: Records, loose: list[str]) -> tuple[str, ...]:
+    """The selections whose outsiders the file lacks, and whose probabilities depend on what is left open."""
+    design, found = plug.parameters.design, []
+    for listing in records.listings:
+        found += [s for s in listing.given if s not in design.chain(listing.frame)]
+        found += [name for name, s in design.selections.items() if s.within in listing.absent and s.known]
+    lacking = {v for listing in records.listings for v, home in design.recorded.items() if home in listing.absent}
+    given = {s for listing in records.listings for s in listing.given}
+    causes = {s: set(plug.parameters.ancestors([s])) - set(design.chain(s)) for s in found}
+    return tuple(s for s in found if causes[s] & set(loose) and (s in given or causes[s] & lacking))
+
+
+def _nobody(records: Records, at: Mapping[str, int], nodes: tuple[str, ...] = ()) -> bool:
+    for listing in records.listings:
+        rows = complete(listing, nodes)
+        for node, value in at.items():
+            rows &= listing.columns[node] == value
+        if rows.any():
+            return False
+    return True
+
+
+def _smallest(records: Records, at: dict[str, int], nodes: tuple[str, ...] = ()) -> Obstacle:
+    """The empty cell with every condition dropped that it can do without."""
+    for node in reversed(list(at)):
+        if _nobody(records, fewer := {n: value for n, value in at.items() if n != node}, nodes):
+            at = fewer
+    return Obstacle("empty cell", nodes, tuple(at.items()))
+
+
+def _undefined(plug: PlugIn, records: Records, term: Probability) -> Iterator[Obstacle]:
+    """Conditions that have probability zero in the fit, and conditional probabilities of selection that are zero."""
+    evaluate, selections = plug.evaluator(plug.fit.theta), plug.parameters.design.selections
+    weight = all(node in selections and value == 1 for node, value in term.outcome)
+    if not (event := term.outcome + term.given if weight else term.given):
+        return
+    table = evaluate(Probability(event))
+    for position in np.argwhere(table.values == 0)[:_MOST_TRIED]:
+        symbols = dict(zip(table.axes, map(int, position), strict=True))
+        at = {underlying(node): symbols[value] if isinstance(value, str) else value for node, value in event}
+        at = {node: value for node, value in at.items() if value < plug.levels[node]}
+        outside = [node for node, value in at.items() if node in selections and not value]
+        design = plug.parameters.design
+        homes = [node if node in selections else design.recorded[node] for node in at if node not in outside]
+        if not any(s in design.chain(home) for s in outside for home in homes) and _nobody(records, at):
+            yield _smallest(records, at)
+
+
+def _unobserved(plug: PlugIn, records: Records, loose: list[str]) -> Iterator[Obstacle]:
+    """Conditions of an open table that nobody with its node on record has."""
+    parameters = plug.parameters
+    for node in loose:
+        given = [n for n in parameters.factors[node] if n in parameters.design.variables]
+        if node in parameters.design.variables:
+            for _, position in zip(range(_MOST_TRIED), np.ndindex(*(plug.levels[n] for n in given)), strict=False):
+                at = dict(zip(given, position, strict=True))
+                if _nobody(records, at):
+                    yield _smallest(records, at)
+                elif _nobody(records, at, (node,)):
+                    yield _smallest(records, at, (node,))
+
+
+def _never_complete(listing: Listing, plug: PlugIn, loose: list[str]) -> Iterator[Obstacle]:
+    """Values that some people have, none of whom has the rest of the open tables' variables."""
+    design, parameters = plug.parameters.design, plug.parameters
+    read = {underlying(n) for node in loose for n in (node, *parameters.factors[node])}
+    variables = [v for v, home in design.recorded.items() if v in read and design.frame(home) == listing.frame]
+    partial = np.flatnonzero(~complete(listing, variables))
+    alone = Records("", {}, (listing,))
+    for row in partial[np.argsort(-listing.counts[partial], kind="stable")][:_MOST_TRIED]:
+        at = {v: int(listing.columns[v][row]) for v in variables if listing.columns[v][row] != UNKNOWN}
+        missing = tuple(v for v in variables if v not in at)
+        if _nobody(alone, at, missing):
+            yield _smallest(alone, at, missing)

@@ -1,0 +1,108 @@
+"""The model's conditional probability tables, laid end to end in one vector."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from math import prod
+
+import numpy as np
+
+from cmreport.analysis.likelihood.factors import pillow_factorization
+from cmreport.analysis.numeric.network import Network, data_table
+from cmreport.analysis.numeric.table import Array, IntractableError, Table
+from cmreport.model.design import POPULATION, Design, data_node, underlying
+
+MOST_PROBABILITIES = 50_000
+# The axis along which a network holds many slightly different models at once. No node can have this name.
+VARIANT = "#"
+
+
+class Parameters:
+    """A cell is one probability, and a row the cells that share their conditions and so add up to one.
+
+    Each factor conditions on its node's Markov pillow, so hidden variables need no parameters.
+    """
+
+    def __init__(self, design: Design, levels: Mapping[str, int]) -> None:
+        self.design = design
+        self.factors = pillow_factorization(design)
+        self.levels = {**levels, **dict.fromkeys((POPULATION, *design.selections), 2)}
+        self.levels |= {data_node(variable): levels[variable] + 1 for variable in design.measured_by}
+        self.shapes = {node: [self.levels[n] for n in (*given, node)] for node, given in self.factors.items()}
+        self.spans: dict[str, slice] = {}
+        self.size = 0
+        for node, shape in self.shapes.items():
+            self.spans[node] = slice(self.size, self.size + prod(shape))
+            self.size += prod(shape)
+        if self.size > MOST_PROBABILITIES:
+            raise IntractableError
+        widths = np.concatenate([np.full(prod(shape[:-1]), shape[-1]) for shape in self.shapes.values()])
+        self.starts = np.cumsum(widths) - widths
+        self.row = np.repeat(np.arange(len(widths)), widths)
+        self.impossible = np.zeros(self.size, bool)
+        for name, selection in design.selections.items():
+            if selection.within != POPULATION:
+                axis = self.factors[name].index(selection.within)
+                np.moveaxis(self.table(self.impossible, name).values, axis, 0)[0, ..., 1] = True
+        self.free = self.totals(self.impossible * 1.0) == 0
+
+    def table(self, vector: Array, node: str) -> Table:
+        return Table((*self.factors[node], node), vector[self.spans[node]].reshape(self.shapes[node]))
+
+    def mask(self, nodes: Iterable[str]) -> Array:
+        """The cells of these nodes' tables."""
+        found = np.zeros(self.size, bool)
+        for node in nodes:
+            found[self.spans[node]] = True
+        return found
+
+    def totals(self, vector: Array) -> Array:
+        """For each cell, the sum over its row."""
+        return np.add.reduceat(vector, self.starts)[self.row]
+
+    def normalised(self, counts: Array) -> Array:
+        """Each row's shares; equal ones where the row is empty."""
+        counts = np.where(self.impossible, 0, np.where(self.totals(counts) > 0, counts, 1))
+        counts = np.where(self.free, counts, ~self.impossible)
+        return np.asarray(counts / self.totals(counts))
+
+    def largest(self, theta: Array) -> Array:
+        """For each cell, the largest cell of its row."""
+        return np.lexsort((-theta, self.row))[self.starts][self.row]
+
+    def cells(self, node: str, values: Mapping[str, Array]) -> Array:
+        """The cell of the node's table at these values of the variables and selections."""
+        index = np.zeros((), np.int32)
+        for axis in (*self.factors[node], node):
+            value = values[underlying(axis)]
+            if axis.endswith("*") and (selection := self.design.measured_by[underlying(axis)]) != POPULATION:
+                value = np.where(values[selection] == 1, value, self.levels[axis] - 1)
+            index = index * self.levels[axis] + value.astype(np.int32)
+        return index + self.spans[node].start
+
+    def sources(self, node: str) -> tuple[str, ...]:
+        """The variables and selections that fix a node's value: itself, or those behind a data node."""
+        if not node.endswith("*"):
+            return () if node == POPULATION else (node,)
+        return (underlying(node), *self.sources(self.design.measured_by[underlying(node)]))
+
+    def ancestors(self, nodes: Iterable[str]) -> list[str]:
+        """The nodes whose tables enter the joint law of these."""
+        found = {source for node in nodes for source in self.sources(node)}
+        for node in reversed(self.factors):
+            if node in found:
+                found.update(source for given in self.factors[node] for source in self.sources(given))
+        return [node for node in self.factors if node in found]
+
+    def network(self, theta: Array, moves: Array | None = None) -> Network:
+        """With `moves`, which has a row of changes to theta for each variant, the tables that change get that axis."""
+        tables = {POPULATION: Table((POPULATION,), np.array([0.0, 1.0]))}
+        for variable, selection in self.design.measured_by.items():
+            tables[data_node(variable)] = data_table(variable, selection, self.levels[variable])
+        for node, span in self.spans.items():
+            tables[node] = table = self.table(theta, node)
+            if moves is not None and moves[:, span].any():
+                tables[node] = Table(
+                    (VARIANT, *table.axes), table.values + moves[:, span].reshape(-1, *self.shapes[node])
+                )
+        return Network(tables | {VARIANT: Table((VARIANT,), np.ones(1 if moves is None else len(moves)))})

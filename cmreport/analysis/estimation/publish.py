@@ -1,0 +1,62 @@
+"""Disclosure control for estimates."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from cmreport.analysis.disclosure import Disclosure
+from cmreport.analysis.estimation.intervals import Interval
+from cmreport.analysis.estimation.objective import distinct
+from cmreport.analysis.estimation.results import Contrast, Estimate, FittedFactor, Obstacle, QueryEstimate
+from cmreport.model.design import Query, underlying
+from cmreport.model.records import Records
+
+_Number = TypeVar("_Number", Estimate, Contrast)
+
+
+@dataclass(frozen=True, eq=False)
+class Publisher:
+    gate: Disclosure
+    records: Records
+
+    def _cells(self, nodes: Iterable[str]) -> list[float]:
+        """The cross table of the nodes. Missing counts as a value, since it can be found by subtraction."""
+        found = []
+        for listing in self.records.listings:
+            if columns := [listing.columns[node] for node in map(underlying, nodes) if node in listing.columns]:
+                found += np.bincount(distinct(np.stack(columns, 1))[1], listing.counts).tolist()
+        return found
+
+    def _blurred(self, numbers: Iterable[_Number], people: int) -> tuple[_Number, ...]:
+        return tuple(
+            replace(
+                number,
+                interval=Interval(*(self.gate.blur(value, people) for value in number.interval)),
+                naive=None if number.naive is None else self.gate.blur(number.naive, people),
+            )
+            for number in numbers
+        )
+
+    def query(self, query: Query, found: QueryEstimate) -> QueryEstimate:
+        if not self.gate.active:
+            return found
+        # Naming an empty cell would tell 0 from the other small counts.
+        obstacles = [Obstacle("withheld") if o.cause == "empty cell" else o for o in found.obstacles]
+        cells = self._cells([node for node, _ in query.term.outcome + query.term.do + query.term.given])
+        if found.estimates and not self.gate.allows(cells):
+            return QueryEstimate(obstacles=(Obstacle("withheld"),))
+        people = int(min(cells, default=self.records.people))
+        estimates, contrasts = self._blurred(found.estimates, people), self._blurred(found.contrasts, people)
+        return QueryEstimate(estimates, contrasts, tuple(dict.fromkeys(obstacles)), found.external)
+
+    def factor(self, found: FittedFactor) -> FittedFactor:
+        if not self.gate.active:
+            return found
+        cells = self._cells((*found.given, found.node))
+        if not self.gate.allows(cells):
+            return replace(found, estimates=(), omitted=True)
+        return replace(found, estimates=self._blurred(found.estimates, int(min(cells))))

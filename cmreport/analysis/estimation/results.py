@@ -1,0 +1,126 @@
+"""What estimation finds. Every number here has passed disclosure control, and positions index the records' levels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cmreport.analysis.disclosure import Disclosure, Shown
+from cmreport.analysis.estimation.intervals import Interval
+from cmreport.analysis.implications import Implication
+from cmreport.model.design import External
+
+At = tuple[tuple[str, int], ...]
+Measure = Literal["risk difference", "risk ratio", "odds ratio"]
+Cause = Literal["empty cell", "left out", "undetermined", "no values", "no convergence", "too large", "withheld"]
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Why there is no number.
+
+    For "empty cell", nobody with the values `at` has the `nodes` on record; without nodes, nobody has those values.
+    For "left out", the file lacks those outside the selections `nodes`. For "undetermined", `nodes` have the tables
+    that the data leave open. For "no values", `law` lacks them.
+    """
+
+    cause: Cause
+    nodes: tuple[str, ...] = ()
+    at: At = ()
+    law: External | None = None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`naive` treats the complete records as a random sample of the population."""
+
+    at: At
+    interval: Interval
+    naive: float | None = None
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The probability of `outcome`, at a `level` of the exposure against its first, at these other values."""
+
+    measure: Measure
+    outcome: At
+    exposure: str
+    level: int
+    at: At
+    interval: Interval
+    naive: float | None = None
+
+
+@dataclass(frozen=True)
+class QueryEstimate:
+    """Nothing, for a query that isn't identified. Obstacles beside estimates explain the values that are absent."""
+
+    estimates: tuple[Estimate, ...] = ()
+    contrasts: tuple[Contrast, ...] = ()
+    obstacles: tuple[Obstacle, ...] = ()
+    external: tuple[External, ...] = ()
+
+
+@dataclass(frozen=True)
+class FittedFactor:
+    """The fitted probabilities that the data determine. Each `at` holds the conditions and then the node itself."""
+
+    node: str
+    given: tuple[str, ...]
+    of_design: bool
+    estimates: tuple[Estimate, ...]
+    omitted: bool = False
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Which of the recorded variables, in the design's order, some people have; None for rare patterns pooled."""
+
+    recorded: tuple[bool, ...] | None
+    people: Shown
+
+
+@dataclass(frozen=True)
+class IndependenceTest:
+    """Without a p-value, `untested` says why. `adjusted` allows for the number of tests, by Holm's method."""
+
+    implication: Implication
+    untested: Literal["", "left out", "too few", "withheld"] = ""
+    statistic: float | None = None
+    degrees: int = 0
+    p: float | None = None
+    adjusted: float | None = None
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    """`absent` counts those who aren't in the file, by the selection whose n implies them. Everyone is in `given`."""
+
+    file: str
+    people: Shown
+    patterns: tuple[Pattern, ...] = ()
+    tests: tuple[IndependenceTest, ...] = ()
+    more_tests: bool = False
+    absent: Mapping[str, Shown] = field(default_factory=dict)
+    given: tuple[str, ...] = ()
+    blank: Shown | None = None
+
+
+@dataclass(frozen=True)
+class Estimation:
+    """`queries` follow the design's. `obstacle` is why there is no fit, and `constraints` are the laws it obeys."""
+
+    levels: Mapping[str, tuple[str, ...]]
+    queries: tuple[QueryEstimate, ...]
+    factors: tuple[FittedFactor, ...]
+    data: DataSummary
+    disclosure: Disclosure
+    obstacle: Obstacle | None = None
+    constraints: tuple[External, ...] = ()
+
+    def level(self, node: str, position: int) -> str:
+        """A value as the spec or the file spells it."""
+        levels = self.levels.get(node.removesuffix("*"), ("0", "1"))
+        return levels[position] if position < len(levels) else "NA"
