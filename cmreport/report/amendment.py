@@ -45,7 +45,9 @@ def amendment(difference: Difference) -> Document:
     old, new = difference.old, difference.new
     found, picture = topics(difference), marked_picture(difference)
     blind = old.options.blind or new.options.blind
-    figure = Figure("design", picture, "The amended design, with what it no longer has.", _in_words(picture))
+    figure = Figure(
+        "design", picture, "The amended design, with what was added, removed or changed.", _in_words(picture)
+    )
     return Document(
         title=f"Amendment: {new.study.title}" if new.study.title else "Amendment to a study design",
         sections=(
@@ -77,20 +79,26 @@ def _summary(difference: Difference, found: list[Topic]) -> Text:
         for change in difference.queries
         if change.old and change.new and change.old.answer.verdict != change.new.answer.verdict
     ]
+    spoilt = [
+        f" The planned adjustment for “{question(difference.new, change.new.answer.query)}” is not valid now."
+        for change in difference.queries
+        if change.old and change.new and change.old.plan_valid and change.new.plan_valid is False
+    ]
     if found[0].id != "conclusions":
         outcome: Text = " No conclusion changes."
     else:
         others = (" ", Reference("table-conclusions"), " lists the conclusions that differ.")
-        outcome = (*(verdicts or [" No question changes its verdict."]), others)
+        outcome = (*(verdicts or [" No question changes its verdict."]), *spoilt, others)
     return opening, f"The amendment changes {changed} (", Reference("design"), ").", outcome
 
 
 def _blocks(topic: Topic, difference: Difference) -> Iterator[Block]:
     with_aspect = any(line.aspect for line in topic.lines)
+    lacking = "absent" if topic.id in ("nodes", "arrows") else "–"
 
     def row(line: Line, repeated: bool) -> Row:
         aspect = [capitalised(line.aspect)] * with_aspect
-        return Row(("" if repeated else line.title, *aspect, line.before or "–", line.after or "–"))
+        return Row(("" if repeated else line.title, *aspect, line.before or lacking, line.after or lacking))
 
     names = [line.name for line in topic.lines]
     yield Table(

@@ -101,6 +101,18 @@ def _aspects(finding: Finding | None) -> dict[str, str]:
     return found
 
 
+def _group(selection: str | None, design: Design) -> str:
+    if not selection or selection == POPULATION:
+        return "the population" if selection else "nobody"
+    return f"“{label(design, selection)}”" if design.node(selection).label else selection
+
+
+def _role(name: str, design: Design) -> str:
+    if name in design.selections:
+        return f" within {_group(design.selections[name].within, design)}"
+    return f" on record for {_group(design.recorded.get(name), design)}"
+
+
 def _mechanism(name: str, found: tuple[str, frozenset[str]] | None, design: Design) -> str:
     if found:
         return found[0] + (f" given {', '.join(sorted(found[1]))}" if found[1] else "")
@@ -169,22 +181,16 @@ class _Wording:
     def nodes(self) -> Iterator[Line]:
         for node in self.difference.nodes:
             before, after = (
-                "" if not kind else kind + self._role(node.subject, notation)
+                "" if not kind else kind + _role(node.subject, notation.design)
                 for kind, notation in ((node.old, self.old), (node.new, self.new))
             )
             yield Line(node.subject, self._node(node.subject), "", before, after)
         for change in self.difference.properties:
             name, key = change.subject
             before, after = _sides(key, change)
-            if key == "recorded":
-                before, after = change.old or "nobody", change.new or "nobody"
+            if key in ("recorded", "within"):
+                before, after = _group(change.old, self.old.design), _group(change.new, self.new.design)
             yield Line(name, self._node(name), _PROPERTIES.get(key, key), before, after)
-
-    def _role(self, name: str, notation: Notation) -> str:
-        design = notation.design
-        if name in design.selections:
-            return f" within {design.selections[name].within}"
-        return f" on record for {design.recorded.get(name, 'nobody')}"
 
     def arrows(self) -> Iterator[Line]:
         for change in self.difference.arrows:

@@ -72,6 +72,7 @@ def find_cycle(arrows: Iterable[Edge]) -> list[str]:
     """The nodes along some cycle, the first one again at the end; empty if there is none."""
     order: TopologicalSorter[str] = TopologicalSorter()
     for tail, head in arrows:
+        order.add(tail)
         order.add(head, tail)
     try:
         order.prepare()

@@ -247,5 +247,7 @@ class Headed:
 
     def schema(self) -> Schema:
         rest = tuple(key for key in self.record.keys if key.name != self.record.short)
-        headed = Table(Record(self.record.what, rest, self.second), "")
-        return Many(Either(self.record, headed)).schema()
+        headed = Table(Record(self.record.what, rest, self.second), "").schema()
+        headed["propertyNames"] = {"not": {"enum": [key.name for key in self.record.keys]}}
+        forms = [self.record.schema(), headed]
+        return {"anyOf": [*forms, {"type": "array", "items": {"anyOf": forms}, "maxItems": limits.STATEMENTS}]}

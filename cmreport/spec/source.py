@@ -11,6 +11,7 @@ from pathlib import Path
 from cmreport.model.errors import InputError, Position, Problem
 from cmreport.spec import limits
 
+_FARTHEST_TRACED = 50_000
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -82,14 +83,28 @@ class Scalar(Place):
 
     @property
     def position(self) -> Position:
-        # Quoting, folding and indenting only add to what is written, so the characters can be found in turn.
+        found = self.whole and (self._by_line() or self._by_character())
+        line, column = found or (self.line, self.column)
+        return Position(self.source.file, line + 1, column + 1)
+
+    def _by_line(self) -> tuple[int, int] | None:
+        """Most text keeps the lines that it was written in."""
+        before, lines = self.whole[: self.offset], self.source.lines
+        line, start = self.line + before.count("\n"), before.rfind("\n") + 1
+        if line >= len(lines):
+            return None
+        column = lines[line].find(self.whole[start:].partition("\n")[0], 0 if start else self.column)
+        return (line, column + self.offset - start) if column >= 0 else None
+
+    def _by_character(self) -> tuple[int, int] | None:
+        """Quoting and folding only add to what is written, so the characters can be found in turn."""
+        if self.offset > _FARTHEST_TRACED:
+            return None
         lines, line, column = self.source.lines, self.line, self.column - 1
         for character in "".join(self.whole[: self.offset + 1].split()):
             while line < len(lines) and (column := lines[line].find(character, column + 1)) < 0:
                 line += 1
-        if line >= len(lines) or not self.whole:
-            line, column = self.line, self.column
-        return Position(self.source.file, line + 1, column + 1)
+        return (line, max(column, 0)) if line < len(lines) else None
 
 
 @dataclass
@@ -131,9 +146,13 @@ def nearest(typed: str, names: Iterable[str]) -> str:
     """A question that offers the likeliest of the names, or nothing if none is near."""
     from difflib import get_close_matches
 
-    folded = {name.casefold(): name for name in names}
-    found = get_close_matches(typed[: limits.NAME_LENGTH].casefold(), folded, n=1, cutoff=0.6)
-    return f"Did you mean {quoted(folded[found[0]])}?" if found else ""
+    alike: dict[str, list[str]] = {}
+    for name in names:
+        alike.setdefault(name.casefold(), []).append(name)
+    typed = typed[: limits.NAME_LENGTH]
+    if not (found := get_close_matches(typed.casefold(), alike, n=1)):
+        return ""
+    return f"Did you mean {quoted(get_close_matches(typed, alike[found[0]], n=1, cutoff=0)[0])}?"
 
 
 def choices(typed: str, names: Iterable[str]) -> str:

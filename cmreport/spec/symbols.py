@@ -13,19 +13,19 @@ _GREEK = (
     "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi pi rho sigma tau "
     "upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 )
-SIGNS = tuple("\\" + name for name in f"{_GREEK} ell infty dagger ast star circ".split())
+SIGNS = tuple("\\" + name for name in f"{_GREEK} ell infty dagger circ".split())
 STYLES = (r"\tilde", r"\hat", r"\bar", r"\dot", r"\mathrm", r"\mathit", r"\mathbf", r"\mathcal")
 TEXT = r"\text"
 
 _TOKEN = re.compile(r"\\text *\{[^{}]*\}|\\[A-Za-z]+|\\?\S")
-_CHARACTER = re.compile("[A-Za-z0-9Α-Ωα-ω()+,.=*/-]")
+_CHARACTER = re.compile("[A-Za-z0-9Α-Ωα-ω()+,.=/-]")
 _WORDS = re.compile(r"(?:[^\W_]|[ ()+,./-])+")
 
 
 def checked_symbol(text: str) -> str:
     if len(text) > limits.SYMBOL_LENGTH:
         raise BadValueError(f"This symbol is longer than the limit of {limits.SYMBOL_LENGTH} characters.")
-    if "\n" in text.strip():
+    if "\n" in text.rstrip():
         raise BadValueError("A symbol can't hold a line break.", "If you wrote \"\\nu\", use single quotes: '\\nu'.")
     text = text.strip().replace("’", "'")
     if text.startswith("$") and text.endswith("$"):
@@ -75,6 +75,8 @@ def _atom(tokens: deque[str]) -> None:
             raise BadValueError("In a symbol, `\\text{...}` holds only letters, digits, spaces and ()+,./-")
     elif token in ("}", "_", "^", "'", TEXT):
         raise BadValueError("Something is missing from this symbol.", "Write it like `X_{1}` or `\\tilde{X}`.")
+    elif token in ("*", r"\ast", r"\star"):
+        raise BadValueError("A star marks a data node, so a symbol can't have one.", "Try `\\tilde{X}`.")
     elif token not in SIGNS and not _CHARACTER.fullmatch(token):
         near = nearest(token, (*SIGNS, *STYLES, TEXT)) if token.startswith("\\") else ""
         fix = f"Use letters, digits, Greek, `_`, `^`, primes, `\\text{{...}}` and {' '.join(STYLES)}."

@@ -6,9 +6,11 @@ import re
 
 import yaml
 
+from cmreport.spec import limits
 from cmreport.spec.source import Place, Source
 
 SINGLE_QUOTES = "Put the text in single quotes."
+TOO_DEEP = f"The spec is nested deeper than the limit of {limits.NESTING} levels."
 
 
 def explain(error: yaml.MarkedYAMLError, source: Source) -> tuple[Place, str, str]:
@@ -19,6 +21,8 @@ def explain(error: yaml.MarkedYAMLError, source: Source) -> tuple[Place, str, st
     assert mark is not None
     place = Place(source, min(mark.line, len(source.lines) - 1), mark.column)
     line = source.lines[place.line]
+    if "nesting depth" in problem:
+        return place, TOO_DEEP, ""
     if re.match(r"\s*\t", line):
         return place, "This line is indented with a tab, which YAML forbids.", "Indent with spaces."
     if "escape" in problem or "hexdecimal" in problem or "hexadecimal" in problem:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeGuard
 
 import yaml
 
 from cmreport.spec import limits
 from cmreport.spec.source import Place, Problems, Scalar, Source, quoted
-from cmreport.spec.yaml_errors import SINGLE_QUOTES, explain
+from cmreport.spec.yaml_errors import SINGLE_QUOTES, TOO_DEEP, explain
 
 
 @dataclass(slots=True, eq=False)
@@ -27,6 +27,7 @@ class Mapping(Place):
 Tree = Scalar | Sequence | Mapping
 
 _LOST_COMMAND = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\xa0\u2028\u2029]|\$[^$\n]*\n(?:u|eq?|ot|abla|eg)\b")
+_LONGEST_REJOINED = 10_000
 _CURLY_QUOTED = re.compile("“([^“”]*)”|‘([^‘]*)’")
 
 
@@ -66,7 +67,7 @@ class _Reader:
     def _tree(self, event: Any, depth: int) -> Tree:
         place, values, characters = self._place(event.start_mark), self.values, self.characters
         if depth > limits.NESTING:
-            raise self.problems.refusal(place, f"The spec is nested deeper than the limit of {limits.NESTING} levels.")
+            raise self.problems.refusal(place, TOO_DEEP)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise self.problems.refusal(
@@ -160,7 +161,7 @@ class _Reader:
     def _after_comma(self, value: Tree, last: Any, event: Any) -> None:
         """Inside braces YAML ends a value at a comma, and takes the rest for a key."""
         thousands = last.value[-1].isdigit() and re.match(r"\d{3}\b", event.value) and _separator(last, event) == ","
-        if thousands or _is_unclosed(value):
+        if (thousands and _is_short(value)) or _is_unclosed(value):
             _rejoin(value, last, event)
         else:
             self.problems.add(
@@ -174,10 +175,15 @@ def _is_plain(event: Any) -> bool:
     return isinstance(event, yaml.ScalarEvent) and not event.style and bool(event.value) and not event.anchor
 
 
+def _is_short(tree: Tree) -> TypeGuard[Scalar]:
+    """Only such text is rejoined, which keeps the work linear."""
+    return isinstance(tree, Scalar) and len(tree.text) < _LONGEST_REJOINED
+
+
 def _is_unclosed(tree: Tree) -> bool:
-    if not isinstance(tree, Scalar) or len(tree.text) > limits.NODES * 10:
-        return False
-    return tree.text.count("(") > tree.text.count(")") or tree.text.count("“") > tree.text.count("”")
+    return _is_short(tree) and any(
+        tree.text.count(opening) > tree.text.count(closing) for opening, closing in ("()", "“”")
+    )
 
 
 def _separator(before: Any, after: Any) -> str:

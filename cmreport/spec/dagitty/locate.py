@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from cmreport.spec.source import Problems, Scalar, Source
 
 _HEADER = re.compile(r"(?<![\w.])(dag|pdag|mag|pag|graph|digraph)(?:[ \t]+\w+)?\s*\{", re.IGNORECASE)
+_BRACE_OR_STRING = re.compile(r'[{}]|(?<!\\)"(?:\\"|[^"\n])*"')
 _R_CALL = re.compile(r"""\bdagitty\s*\(\s*(['"])((?:\\.|(?!\1)[^\\])*)\1""", re.DOTALL)
 _CONSOLE_PREFIX = re.compile(r"^ *(?:##|#>)", re.MULTILINE)
 _OLD_NODE = re.compile(r"\s*\S+ +[EOAU1](?: +@\S+)? *\n")
@@ -22,7 +24,7 @@ def locate_model(source: Source, number: int | None, problems: Problems) -> tupl
     """The text from the start of the model on, and whether the model is in braces."""
     text = source.text
     whole = Scalar(source, 0, 0, text)
-    headers = list(_HEADER.finditer(text))
+    headers = list(_headers(text))
     if not headers:
         return _without_header(whole, problems), False
     if (number is None and len(headers) > 1) or not 1 <= (number or 1) <= len(headers):
@@ -39,6 +41,19 @@ def locate_model(source: Source, number: int | None, problems: Problems) -> tupl
     if (quote := before.rstrip()[-1:]) in ("'", '"'):
         model = _unescaped(model, quote)
     return _placed(whole, header.end() - 1, model), True
+
+
+def _headers(text: str) -> Iterator[re.Match[str]]:
+    """Where each model starts; not words inside a model that look like a start."""
+    end = 0
+    while header := _HEADER.search(text, end):
+        yield header
+        depth, end = 1, len(text)
+        for found in _BRACE_OR_STRING.finditer(text, header.end()):
+            depth += (found[0] == "{") - (found[0] == "}")
+            if not depth:
+                end = found.end()
+                break
 
 
 def _without_header(whole: Scalar, problems: Problems) -> Scalar:
