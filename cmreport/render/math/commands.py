@@ -26,7 +26,8 @@ _NAMED: dict[Kind, str] = {
         perp ⟂ vdash ⊢ models ⊨ rightarrow → to → leftarrow ← gets ← leftrightarrow ↔ Rightarrow ⇒ Leftarrow ⇐
         Leftrightarrow ⇔ longrightarrow ⟶ longleftarrow ⟵ longleftrightarrow ⟷ Longrightarrow ⟹ implies ⟹
         Longleftrightarrow ⟺ iff ⟺ mapsto ↦ uparrow ↑ downarrow ↓ nrightarrow ↛ nleftarrow ↚ nleftrightarrow ↮
-        rightsquigarrow ⇝ leadsto ⇝ dashrightarrow ⇢ indep {INDEPENDENT} independent {INDEPENDENT} Vbar {INDEPENDENT}""",
+        rightsquigarrow ⇝ leadsto ⇝ dashrightarrow ⇢ indep {INDEPENDENT}
+        independent {INDEPENDENT} Vbar {INDEPENDENT}""",
     "open": "{ { lbrace { lbrack [ langle ⟨ lfloor ⌊ lceil ⌈ lvert | lVert ‖",
     "close": "} } rbrace } rbrack ] rangle ⟩ rfloor ⌋ rceil ⌉ rvert | rVert ‖",
     "punctuation": "colon :",
@@ -38,7 +39,7 @@ SYMBOLS = {
 }
 
 _TYPED: dict[Kind, str] = {
-    "ordinary": "|\\%_&#$",
+    "ordinary": "|‖\\%_&#$",
     "binary": "+−",
     "relation": "=<>:",
     "open": "([",
@@ -52,10 +53,10 @@ CHARACTERS = (
 )
 
 FUNCTIONS_WITH_LIMITS = ("lim", "limsup", "liminf", "max", "min", "sup", "inf", "argmax", "argmin")
-FUNCTIONS = frozenset(
-    (*FUNCTIONS_WITH_LIMITS, "log", "ln", "exp", "Pr", "det", "dim", "arg", "deg", "gcd", "logit", "expit")
-    + ("sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan")
-)
+FUNCTIONS = (
+    *FUNCTIONS_WITH_LIMITS, "log", "ln", "exp", "Pr", "det", "dim", "arg", "deg", "gcd", "logit", "expit", "sin", "cos",
+    "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan",
+)  # fmt: skip
 SPACES = {",": THIN, ":": MEDIUM, ">": MEDIUM, ";": THICK, " ": THICK, "!": -THIN, "quad": 1.0, "qquad": 2.0}
 BRACKETS = "()[]{}⟨⟩⌊⌋⌈⌉|‖/"
 SIZES = {"big": 1, "Big": 2, "bigg": 3, "Bigg": 4}

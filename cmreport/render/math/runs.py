@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cmreport.render import fonts
 from cmreport.render.math import commands, tree
 from cmreport.render.math.parse import parse_or_quote
-from cmreport.render.math.plain import plain_text
+from cmreport.render.math.plain import as_superscript, plain_text
 
 
 class Run(NamedTuple):
@@ -83,8 +83,8 @@ class _Pen:
         self.formula(item.below, rise - tree.SUBSCRIPT_DROP * scale, small)
         if item.above:
             end, self.x = self.x, start + lean + 0.03 * scale
-            marks = plain_text(item.above)
-            if marks.strip("*′"):
+            marks = as_superscript(item.above)
+            if marks is None:
                 self.formula(item.above, rise + tree.SUPERSCRIPT_RISE * scale, small)
             else:  # The text face draws these small and raised already.
                 self.write(marks, rise + 0.04 * scale, scale)

@@ -1,0 +1,130 @@
+"""Writes a document's blocks as HTML."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from html import escape
+
+from cmreport.render import geometry, prose
+from cmreport.render.html.chain import chain
+from cmreport.render.html.inline import InlineWriter, id_attribute
+from cmreport.render.math.boxes import em
+from cmreport.report.document import Box, Equations, Figure, Items, Paragraph, Prose, Section, Table
+
+_BOX_PADDING = 20.0
+
+
+class BodyWriter(InlineWriter):
+    """`headings` says that an author's headings are the page's own, as on a site's Markdown page."""
+
+    width = geometry.TEXT_WIDTH
+    depth = 1
+    headings = False
+
+    def blocks(self, blocks: Iterable[prose.AnyBlock]) -> str:
+        return "\n".join(map(self.block, blocks))
+
+    def block(self, block: prose.AnyBlock) -> str:
+        match block:
+            case Paragraph():
+                html = self.text(block.text)
+                return f'<p class="lead-in">{html}</p>' if html.endswith(":") else f"<p>{html}</p>"
+            case Prose():
+                return self.blocks(prose.prose_blocks(block.markdown))
+            case Items():
+                return _list(map(self.text, block.items), block.numbered)
+            case prose.NestedItems():
+                return self.indented(lambda: _list(map(self.blocks, block.items), block.numbered))
+            case prose.Heading():
+                if self.headings:
+                    return f"<h{block.level}>{self.text(block.text)}</h{block.level}>"
+                return f'<p class="heading">{self.text(block.text)}</p>'
+            case prose.Listing():
+                return f"<pre>{escape(block.code)}</pre>"
+            case prose.Quotation():
+                return self.indented(lambda: f"<blockquote>{self.blocks(block.blocks)}</blockquote>")
+            case Box():
+                return self.indented(lambda: f'<div class="box">{self.blocks(block.blocks)}</div>')
+            case Equations():
+                return chain(block.lines, self, self.width) if block.lines else ""
+            case Table():
+                return self.table(block)
+            case Figure():
+                return self.figure(block)
+            case Section():
+                return self.section(block)
+
+    def indented(self, write: Callable[[], str]) -> str:
+        outer, self.width = self.width, max(self.width - _BOX_PADDING, 200.0)
+        html = write()
+        self.width = outer
+        return html
+
+    def title(self, section: Section) -> str:
+        number = self.outline.numbers.get(section.id)
+        return (f'<span class="number">{escape(number)}</span> ' if number else "") + self.text(section.title)
+
+    def section(self, section: Section) -> str:
+        self.depth += 1
+        tag = f"h{min(self.depth, 6)}"
+        name = f"{self.outline.numbers.get(section.id, '')} {self.outline.plain(section.title)}".strip()
+        bookmark = f' data-bookmark="{escape(name)}"' if self.paged else ""
+        html = f'<section id="{section.id}">\n<{tag}{bookmark}>{self.title(section)}</{tag}>\n'
+        html += self.blocks(section.blocks)
+        self.depth -= 1
+        return html + "\n</section>"
+
+    def caption(self, block: Figure | Table) -> str:
+        return f"<b>{escape(self.outline.labels[block.id])}.</b> {self.text(block.caption)}"
+
+    def figure(self, figure: Figure) -> str:
+        from cmreport.render.figures.draw import draw
+
+        drawing = draw(figure.picture, self.width)
+        if self.paged:
+            size = f"{geometry.fitted_width(drawing.width, drawing.height, drawing.landscape, self.width):.1f}pt"
+            frame = f'<div class="picture" style="width:{size}">{drawing.svg}</div>'
+        else:
+            size = em(drawing.width / geometry.BODY_SIZE)
+            frame = (
+                f'<div class="picture scrolls" style="--width:{size}" role="img" '
+                f'aria-label="{escape(figure.alternative)}" tabindex="0">{drawing.svg}</div>'
+            )
+        classes = ' class="landscape"' if drawing.landscape else ""
+        return f'<figure id="{figure.id}"{classes}>{frame}<figcaption>{self.caption(figure)}</figcaption></figure>'
+
+    def table(self, table: Table) -> str:
+        columns = geometry.fit_columns(table, self.outline, self.width)
+        rooms = [math.floor(2 * (width - geometry.CELL_PADDING)) / 2 for width in columns.widths]
+        classes = [f' class="{side}"' if side in "cr" else "" for side in table.align.ljust(len(rooms), "l")]
+        scope = "" if self.paged else ' scope="col"'
+        head = "".join(
+            f"<th{classes[i]}{scope}>{html}</th>" if (html := self.text(cell, rooms[i])) else "<td></td>"
+            for i, cell in enumerate(table.head)
+        )
+        rows = "\n".join(
+            ("<tr>" if row.node is None or self.paged else f'<tr data-node="{row.node}">')
+            + "".join(f"<td{classes[i]}>{self.text(cell, rooms[i])}</td>" for i, cell in enumerate(row.cells))
+            + "</tr>"
+            for row in table.rows
+        )
+        html = "".join(f'<col style="width:{share:.2%}">' for share in columns.shares)
+        html = f"<colgroup>{html}</colgroup>{f'<thead><tr>{head}</tr></thead>' if head else ''}<tbody>{rows}</tbody>"
+        if self.paged:
+            html = f"<table>{html}</table>"
+        else:
+            named = f' aria-labelledby="{table.id}_caption"' if table.id else ""
+            html = f'<div class="scrolls" tabindex="0"><table{named}>{html}</table></div>'
+        if table.id:
+            html = f'<p class="caption" id="{table.id}_caption">{self.caption(table)}</p>{html}'
+        if table.note:
+            html += f'<p class="table-note">{self.text(table.note)}</p>'
+        kind = "table" + " dense" * (columns.size < geometry.TABLE_SIZE) + " landscape" * columns.landscape
+        kind += " short" * (len(table.rows) <= 6)
+        return f'<div class="{kind}"{id_attribute(table.id)}>{html}</div>'
+
+
+def _list(items: Iterable[str], numbered: bool) -> str:
+    tag = "ol" if numbered else "ul"
+    return f"<{tag}>{''.join(f'<li>{item}</li>' for item in items)}</{tag}>"

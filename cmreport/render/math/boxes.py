@@ -1,0 +1,101 @@
+"""Measured pieces of HTML, and the ways to put them side by side or in a pile. The classes are in math.css."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from cmreport.render.math import tree
+
+AXIS = 0.258
+# A line of the math face at math.css's line height, above and below its baseline.
+ABOVE, BELOW = 0.862, 0.338
+
+_SPACES = ((1.0, "\u2003"), (tree.THICK, " "), (tree.MEDIUM, "\u205f"), (tree.THIN, "\u2009"), (0.055, "\u200a"))
+
+
+class Box(NamedTuple):
+    """Sizes are in em. `lean` is the part of the width that a subscript may tuck under."""
+
+    html: str
+    width: float
+    above: float = ABOVE
+    below: float = BELOW
+    lean: float = 0.0
+
+    def scaled(self, scale: float) -> Box:
+        return Box(self.html, self.width * scale, self.above * scale, self.below * scale)
+
+    def inside(self, attributes: str, tag: str = "span") -> Box:
+        return self._replace(html=f"<{tag}{' ' * bool(attributes)}{attributes}>{self.html}</{tag}>")
+
+
+Piece = Box | tree.Space | tree.Break
+
+
+def em(length: float) -> str:
+    return f"{round(length, 2) + 0.0:g}em"
+
+
+def space(width: float) -> Box:
+    """Characters where it can, since elements are what makes a PDF slow."""
+    if width < 0:
+        return Box(f'<span style="margin-left:{em(width)}"></span>', width)
+    text, left = "", width
+    for step, character in _SPACES:
+        count = int((left + 0.02) / step)
+        text += character * count
+        left -= step * count
+    return Box(text.replace("  ", " \u00a0"), width - left)
+
+
+def row(pieces: Iterable[Piece]) -> Box:
+    boxes = [space(p.width) if isinstance(p, tree.Space) else p for p in pieces if not isinstance(p, tree.Break)]
+    if len(boxes) < 2:
+        return boxes[0] if boxes else Box("", 0)
+    html, widths, above, below, leans = zip(*boxes, strict=True)
+    return Box("".join(html), sum(widths), max(above), max(below), leans[-1])
+
+
+def pile(rows: Sequence[Box], depth: float, classes: str = "pile") -> Box:
+    """Rows, each already an element, centred over one another and reaching `depth` below the baseline."""
+    # An inline block stands on the baseline of its last row.
+    shift = rows[-1].below - depth
+    html = f'<span class="{classes}" style="vertical-align:{em(shift)}">{"".join(r.html for r in rows)}</span>'
+    return Box(html, max(r.width for r in rows), max(height(rows) - depth, ABOVE), max(depth, BELOW))
+
+
+def height(rows: Iterable[Box]) -> float:
+    return sum(box.above + box.below for box in rows)
+
+
+def breakable(pieces: Sequence[Piece], room: float, whole: float) -> Box:
+    """A row that breaks at its marks, and elsewhere only within a stretch wider than `room`.
+
+    One no wider than `whole` does not break at all.
+    """
+    joined = row(pieces)
+    if joined.width <= min(whole, room):
+        return joined.inside('class="math whole"')
+    html: list[str] = []
+    stretch: list[Piece] = []
+    gap: list[Piece] = []
+
+    def close() -> None:
+        box = row(stretch)
+        html.append(box.html if box.width > room else box.inside('class="whole"').html)
+        stretch.clear()
+
+    for piece in pieces:
+        if not isinstance(piece, Box):
+            gap.append(piece)
+            continue
+        if stretch and any(isinstance(between, tree.Break) for between in gap):
+            close()
+            html.append(row(gap).html or "\u200b")
+        else:
+            stretch += gap
+        gap.clear()
+        stretch.append(piece)
+    close()
+    return joined._replace(html="".join(html)).inside('class="math"')

@@ -1,0 +1,249 @@
+"""Reads an author's Markdown into the document's own types, so that no format ever sees it raw.
+
+HTML in it stays text, and an image becomes a link: nothing is fetched.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from html import unescape
+from typing import TYPE_CHECKING, Literal
+
+from cmreport.render.math.parse import MathError, parse
+from cmreport.report.document import (
+    Block,
+    EquationLine,
+    Equations,
+    Link,
+    Math,
+    Paragraph,
+    Row,
+    Span,
+    Table,
+    Text,
+)
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+LINE_BREAK = "\u2028"
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    text: Text
+
+
+@dataclass(frozen=True)
+class Listing:
+    code: str
+
+
+@dataclass(frozen=True)
+class Quotation:
+    blocks: tuple[AnyBlock, ...]
+
+
+@dataclass(frozen=True)
+class NestedItems:
+    items: tuple[tuple[AnyBlock, ...], ...]
+    numbered: bool
+
+
+AnyBlock = Block | Heading | Listing | Quotation | NestedItems
+
+_MARKUP = re.compile(r"[*_`$\\\[<|#]|^\s*(?:[-+>=]|\d+\.\s)|^(?: {4}|\t)|  \n", re.MULTILINE)
+_SET_ASIDE = re.compile(
+    r"""^```[^`\n]*\n(?P<listing>.*?)(?:\n```[ ]*$|\Z)
+    | (?<!`)(?P<ticks>`{1,3})[^`]+(?P=ticks) | \\[^$]
+    | \\(?P<dollar>\$)
+    | \$\$(?P<display>(?:[^$\\]|\\.)+)\$\$
+    | \$(?!\s)(?P<inline>(?:[^$\\\n]|\\.|\n(?!\n))+)(?<!\s)\$(?!\d)""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_PRICE = re.compile(r"\d[\d.,]*\w*\s+[^\W\d]{2,}\s")
+_HELD = re.compile("\ue000(\\d+)\ue001")
+_STYLES: dict[str, Literal["strong", "emphasis"]] = {"strong": "strong", "em": "emphasis"}
+_BLOCK_TAGS = ("p", "ul", "ol", "pre", "blockquote", "table", "hr", "h1", "h2", "h3", "h4", "h5", "h6")
+# Markdown's time grows with the square of the marks in a paragraph; one with more than this is shown as typed.
+MAX_MARKS = 1000
+
+
+@lru_cache(maxsize=1024)
+def prose_blocks(markdown: str) -> tuple[AnyBlock, ...]:
+    source = re.sub("[\ue000\ue001\x02\x03]", "", markdown.replace("\r\n", "\n"))
+    paragraphs = re.split(r"\n\s*\n", source.strip())
+    if _MARKUP.search(source):
+        reader = _Reader()
+        held = _SET_ASIDE.sub(reader.set_aside, source)
+        if all(len(_MARKUP.findall(paragraph)) <= MAX_MARKS for paragraph in held.split("\n\n")):
+            try:
+                return tuple(reader.blocks(_elements(_keep_stars(held))))
+            except RecursionError:
+                pass
+    return tuple(Paragraph(" ".join(paragraph.split())) for paragraph in paragraphs if paragraph)
+
+
+def prose_text(markdown: str) -> Text:
+    """The same on lines of running text, for a cell or a caption."""
+    return _on_lines(prose_blocks(markdown))
+
+
+def _on_lines(blocks: tuple[AnyBlock, ...]) -> Text:
+    lines = [line for block in blocks for line in _lines(block)]
+    return tuple(part for line in lines for part in (LINE_BREAK, line))[1:]
+
+
+def _lines(block: AnyBlock) -> Iterator[Text]:
+    match block:
+        case Paragraph():
+            yield block.text
+        case Heading():
+            yield Span("strong", block.text)
+        case Listing():
+            yield from (Span("code", line) for line in block.code.splitlines())
+        case Quotation():
+            yield _on_lines(block.blocks)
+        case NestedItems():
+            for number, item in enumerate(block.items, 1):
+                yield (f"{number}. " if block.numbered else "• ", _on_lines(item))
+        case Equations():
+            yield from (Math(line.right) for line in block.lines)
+        case Table():
+            for cells in (block.head, *(row.cells for row in block.rows)):
+                yield tuple(part for cell in cells for part in ("; ", cell))[1:]
+
+
+def is_safe_url(url: str) -> bool:
+    """A web or mail address, or a relative one."""
+    return bool(re.fullmatch(r"(?i)(?:https?://|mailto:|(?![/]|[^/?#]*:))[^\x00-\x20\\]+", url))
+
+
+def _keep_stars(source: str) -> str:
+    """A star after a name, as in Y*, is the data node's, unless it ends an emphasis."""
+    emphasised = False
+
+    def decide(match: re.Match[str]) -> str:
+        nonlocal emphasised
+        if match[0] == "\n\n":
+            emphasised = False
+        elif match[0] == "*":
+            before, after = source[match.start() - 1 : match.start()], source[match.end() : match.end() + 1]
+            if before.isalnum() and not emphasised:
+                return "\ue001"
+            emphasised = not emphasised and bool(after.strip())
+        return match[0]
+
+    return re.sub(r"\n\n|`[^`]+`|\\.|\*+", decide, source)
+
+
+def _elements(source: str) -> Element:
+    from markdown import Markdown
+
+    reader = Markdown(extensions=["markdown.extensions.tables", "markdown.extensions.sane_lists"])
+    for name in ("html", "entity", "automail", "image_link", "image_reference", "short_image_ref"):
+        reader.inlinePatterns.deregister(name)
+    # People start a list straight under a sentence, and write "#1" without meaning a heading.
+    source = re.sub(r"(?m)^(?![-*+] |\d+\. |\s)(.+)\n(?=[-*+] |1\. )", r"\1\n\n", source)
+    source = re.sub(r"(?m)^#(?=[^#\s])", r"\\#", source)
+    root = reader.parser.parseDocument(reader.preprocessors["normalize_whitespace"].run(source.split("\n"))).getroot()
+    assert root is not None
+    for step in ("inline", "unescape"):
+        reader.treeprocessors[step].run(root)
+    return root
+
+
+class _Reader:
+    """Holds formulas and listings while Markdown, which would mangle them, reads the rest."""
+
+    def __init__(self) -> None:
+        self.held: list[tuple[str, Text | Equations | Listing]] = []
+
+    def set_aside(self, match: re.Match[str]) -> str:
+        latex = match["display"] or match["inline"]
+        content: Text | Equations | Listing
+        if match["listing"] is not None:
+            content = Listing(match["listing"])
+        elif match["dollar"]:
+            content = "$"
+        elif not latex or _PRICE.match(latex):
+            return match[0]
+        else:
+            try:
+                parse(latex)
+                content = Equations((EquationLine("", latex, relation=""),)) if match["display"] else Math(latex)
+            except MathError:
+                content = match[0]
+        self.held.append((match[0], content))
+        return f"\ue000{len(self.held) - 1}\ue001"
+
+    def as_typed(self, text: str) -> str:
+        return _HELD.sub(lambda match: self.held[int(match[1])][0], text).replace("\ue001", "*")
+
+    def blocks(self, parent: Element) -> Iterator[AnyBlock]:
+        inline = list(self.words(parent.text))
+        for child in parent:
+            if child.tag in _BLOCK_TAGS:
+                yield from _paragraphs(inline)
+                inline.clear()
+                yield from self.block(child)
+            else:
+                inline.append(self.inline(child))
+            inline += self.words(child.tail)
+        yield from _paragraphs(inline)
+
+    def block(self, element: Element) -> Iterator[AnyBlock]:
+        match element.tag:
+            case "p":
+                yield from self.blocks(element)
+            case "ul" | "ol":
+                yield NestedItems(tuple(tuple(self.blocks(item)) for item in element), element.tag == "ol")
+            case "pre":
+                yield Listing(self.code(element).rstrip())
+            case "blockquote":
+                yield Quotation(tuple(self.blocks(element)))
+            case "table":
+                head, *rows = (tuple(map(self.text, line)) for line in element.iter("tr"))
+                align = "".join(cell.get("style", "").removeprefix("text-align: ")[:1] or "l" for cell in element[0][0])
+                yield Table("", (), head, tuple(map(Row, rows)), align)
+            case tag if tag != "hr":
+                yield Heading(int(tag[1]), self.text(element))
+
+    def text(self, element: Element) -> Text:
+        return _on_lines(tuple(self.blocks(element)))
+
+    def code(self, element: Element) -> str:
+        return self.as_typed(unescape("".join(element.itertext())))
+
+    def inline(self, element: Element) -> Text:
+        if element.tag == "br":
+            return LINE_BREAK
+        if element.tag == "code":
+            return Span("code", self.code(element))
+        if element.tag in _STYLES:
+            return Span(_STYLES[element.tag], self.text(element))
+        url = self.as_typed(element.get("href", ""))
+        return Link(self.text(element), url) if is_safe_url(url) else self.text(element)
+
+    def words(self, text: str | None) -> Iterator[Text | Equations | Listing]:
+        for index, part in enumerate(_HELD.split(text or "")):
+            if part:
+                yield self.held[int(part)][1] if index % 2 else part.replace("\ue001", "*").replace("\n", " ")
+
+
+def _paragraphs(parts: list[Text | Equations | Listing]) -> Iterator[AnyBlock]:
+    """Displayed formulas and listings part the text around them."""
+    text: list[Text] = []
+    for part in (*parts, None):
+        if part is not None and not isinstance(part, Equations | Listing):
+            text.append(part)
+            continue
+        if any(not isinstance(word, str) or word.strip() for word in text):
+            yield Paragraph(tuple(text))
+        text = []
+        if part is not None:
+            yield part
