@@ -104,6 +104,13 @@ WORKS = {
         "Advances in Neural Information Processing Systems",
         "26:1277–1285",
     ),
+    "mohan2014": Work(
+        "Mohan K, Pearl J",
+        "2014",
+        "Graphical models for recovering probabilistic and causal queries from missing data",
+        "Advances in Neural Information Processing Systems",
+        "27",
+    ),
     "nabi2020": Work(
         "Nabi R, Bhattacharya R, Shpitser I",
         "2020",

@@ -32,7 +32,8 @@ def items(size, graph, query="target law"):
     variables = ", ".join(f"X{i}: Item {i}" for i in range(1, size + 1))
     selections = ", ".join(f"R{i}: {{measures: [X{i}]}}" for i in range(1, size + 1))
     return parse_design(
-        f"title: T\nvariables: {{{variables}}}\nselections: {{{selections}}}\ngraph: |\n  {graph}\nqueries:\n  - {query}"
+        f"title: T\nvariables: {{{variables}}}\n"
+        f"selections: {{{selections}}}\ngraph: |\n  {graph}\nqueries:\n  - {query}"
     )
 
 
@@ -70,7 +71,7 @@ def test_the_napkin_holds_at_any_value_of_its_instrument():
     [
         (2, "X1 -> {X2 R2}; X2 -> R1", "target law", "weighting"),
         (2, "X1 -> X2 -> R1; {X1* R1} -> R2", "target law", "weighting"),
-        (3, "X1 -> {X2 X3}; X2 -> X3; {X2 X3} -> R1; {X3 R1} -> R2; {R1 R2} -> R3", "full law", "weighting"),
+        (3, "X1 -> {X2 X3}; X2 -> X3; {X2 X3} -> R1; {X3 R1} -> R2; {R1 R2} -> R3", "target law", "sequential"),
         (3, "X1 -> {X2 X3}; X2 -> X3; {R2 X3} -> R1; {R3 X1} -> R2; X1 -> R3", "target law", "odds ratio"),
         (3, "X1 -> {X2 X3}; X2 -> X3; {R2 X3} -> R1; {R3 X1} -> R2; X1 -> R3", "full law", "odds ratio"),
     ],

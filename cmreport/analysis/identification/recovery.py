@@ -8,7 +8,7 @@ from functools import partial, reduce
 from itertools import islice
 from operator import or_
 
-from cmreport.analysis.identification import calculus, effects
+from cmreport.analysis.identification import calculus, effects, ordered
 from cmreport.analysis.identification.adjustment import has_adjustment, minimal_sets
 from cmreport.analysis.identification.odds import odds_ratio
 from cmreport.analysis.identification.proof import Move, Proof, follow
@@ -69,13 +69,14 @@ class Recovery:
             if term.nodes & self.setting.selections:
                 yield from (self._weight, self._joint)
             return
-        yield from (self._complete_records, self.sources.match, self._trim)
+        yield from (self.sources.complete_records, self.sources.match, self._trim)
         if term.outcome & term.fixed:
             yield from (self._specialize, self._along_graph, self._cases, self._complement)
         elif term.outcome & self.setting.selections:
             yield from (self._along_graph, self._weight, self._cases, self._odds, self._under_actions)
         else:
-            yield from (self._reach_conditions, self._bayes, self._peel, self._standardize, self._weight, self._odds)
+            yield from (self._reach_conditions, self._bayes, self._peel, self._standardize, self._sequential)
+            yield from (self._weight, self._odds)
             yield from (partial(self._peel, partly=True), self._outside_weights, self._among_selected, self._split)
             yield from (self._along_graph, self._cases, self._from_wider_law)
         yield self._forget
@@ -96,20 +97,8 @@ class Recovery:
         left_out = term.outcome & term.zeros
         return self._follow(calculus.complement(self.setting, term, left_out & -left_out))
 
-    def _missing(self, term: Term, nodes: int) -> int:
-        """The selections still to be conditioned on before these nodes are on record."""
-        setting = self.setting
-        frames = setting.enclosed(union(setting.enclosing, nodes & setting.selections) & setting.unknown)
-        return (setting.need(nodes) | frames) & ~(term.given & term.ones)
-
     def _available(self, term: Term) -> int:
-        return sum(1 << node for node in bits(self.setting.recorded) if not self._missing(term, 1 << node))
-
-    def _complete_records(self, term: Term) -> Proof:
-        missing = self._missing(term, term.given) | self._missing(term, term.outcome) & ~term.ones
-        if missing & term.nodes:
-            raise DeadEndError
-        return follow(calculus.observe(self.setting, term, missing), self.sources.direct, method="complete records")
+        return sum(1 << node for node in bits(self.setting.recorded) if not self.setting.missing(term, 1 << node))
 
     def _trim(self, term: Term) -> Proof:
         return self._follow(calculus.forget(self.setting, term, keep=term.ones))
@@ -120,7 +109,7 @@ class Recovery:
     def _harmless(self, term: Term, nodes: int) -> int:
         """As many of the selections that these nodes need as can be conditioned on without changing the term."""
         setting, harmless = self.setting, 0
-        for node in bits(self._missing(term, nodes) & ~term.nodes):
+        for node in bits(self.setting.missing(term, nodes) & ~term.nodes):
             if not setting.enclosing[node] & ~(term.given | harmless):
                 with suppress(DeadEndError):
                     calculus.observe(setting, term, harmless | 1 << node)
@@ -133,7 +122,7 @@ class Recovery:
     def _reach_conditions(self, term: Term) -> Proof:
         """Move to those who have some more of the conditions on record."""
         harmless = self._harmless(term, term.given)
-        needs = [self._missing(term, 1 << node) for node in bits(term.given & self.setting.variables)]
+        needs = [self.setting.missing(term, 1 << node) for node in bits(term.given & self.setting.variables)]
         useful = reduce(or_, (need for need in needs if not need & ~harmless), 0)
         return self._follow(calculus.observe(self.setting, term, useful))
 
@@ -144,33 +133,15 @@ class Recovery:
         return self._follow(calculus.factorize(self.setting, term, [known, term.outcome & ~known], True))
 
     def _peel(self, term: Term, partly: bool = False) -> Proof:
-        """An ordered factorization (Mohan, Pearl and Tian 2013): last come the factors that complete records give."""
-        setting, rest = self.setting, term.outcome
-        groups: dict[int, int] = {}
-        for node in bits(rest):
-            groups[setting.needs[node]] = groups.get(setting.needs[node], 0) | 1 << node
-        latest_first = [groups[need] for need in sorted(groups, key=lambda need: (-need.bit_count(), -need))]
-        candidates = list(dict.fromkeys([*latest_first, *(1 << node for node in reversed(list(bits(rest))))]))
+        return ordered.peel(self.sources, term, self.prove, partly)
 
-        def complete(block: int) -> bool:
-            given = calculus.relevant(setting, term, block, rest & ~block | term.given)
-            with suppress(DeadEndError):
-                factor = setting.vary(term, block, given)
-                return bool(self._missing(term, block) and self._complete_records(factor))
-            return False
-
-        blocks: list[int] = []
-        while block := next((b & rest for b in candidates if b & rest not in (0, rest) and complete(b & rest)), 0):
-            blocks.append(block)
-            rest &= ~block
-        if not partly and sum(1 for group in groups.values() if group & rest) > 1:
-            raise DeadEndError
-        return self._follow(calculus.factorize(setting, term, [rest, *reversed(blocks)], True), "standardization")
+    def _sequential(self, term: Term) -> Proof:
+        return ordered.sequential(self.setting, term, self.prove)
 
     def _standardize(self, term: Term) -> Proof:
         """Average over variables that separate the outcome from the selections, all of them or the next ones."""
         setting = self.setting
-        missing = self._missing(term, term.nodes)
+        missing = self.setting.missing(term, term.nodes)
         if not missing or missing & term.nodes:
             raise DeadEndError
         following = sum(1 << node for node in bits(missing) if not setting.enclosing[node] & missing)
@@ -266,7 +237,7 @@ class Recovery:
         )
         # A wider set may also separate the outcome from the selections (Correa, Tian and Bareinboim 2018).
         back_door, allowed = graph.cut(out_of=term.do), setting.visible & ~graph.descendants(term.do)
-        for apart in (term.do, term.do | self._missing(term, term.nodes) & ~term.nodes):
+        for apart in (term.do, term.do | self.setting.missing(term, term.nodes) & ~term.nodes):
             choices.append(back_door.separator(term.outcome, apart, allowed, term.given) or 0)
         for covariates in dict.fromkeys(choices):
             with suppress(DeadEndError):

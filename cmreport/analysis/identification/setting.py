@@ -79,6 +79,11 @@ class Setting:
         """The selections that must be 1 for these variables to be on record."""
         return union(self.needs, nodes & self.variables)
 
+    def missing(self, term: Term, nodes: int) -> int:
+        """The selections that the term must yet be conditioned on before these nodes are on record."""
+        frames = self.enclosed(union(self.enclosing, nodes & self.selections) & self.unknown)
+        return (self.need(nodes) | frames) & ~(term.given & term.ones)
+
     def _without_redundant_data(self) -> Graph:
         """A data node acts as its variable on any selection nested in the one that measures it."""
         graph = self.design.graph

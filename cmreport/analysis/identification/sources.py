@@ -6,11 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from cmreport.analysis.identification import calculus
-from cmreport.analysis.identification.proof import Move, Proof
+from cmreport.analysis.identification.proof import Move, Proof, follow
 from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
 from cmreport.model.design import POPULATION, data_node
 from cmreport.model.expression import Event, Probability
-from cmreport.model.graph import bits
 
 RECORD = "consistency"
 EXTERNAL = "external"
@@ -68,6 +67,13 @@ class Sources:
         if any(self._gives(law, term) for law in self.external):
             return Move(term, EXTERNAL, (), lambda: self.setting.probability(term)).by(method="external law")
         return calculus.certain(term).by()
+
+    def complete_records(self, term: Term) -> Proof:
+        setting = self.setting
+        missing = setting.missing(term, term.given) | setting.missing(term, term.outcome) & ~term.ones
+        if missing & term.nodes:
+            raise DeadEndError
+        return follow(calculus.observe(setting, term, missing), self.direct, "complete records")
 
     def match(self, term: Term) -> Proof:
         """Reach an external law by changing the term's actions and conditions to the law's own."""

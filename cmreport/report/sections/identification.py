@@ -19,6 +19,7 @@ METHODS = {
     "ID algorithm": ("the ID algorithm", ("tian2002", "shpitser2006", "shpitser2006conditional")),
     "complete records": ("complete records", ()),
     "standardization": ("stepwise standardisation", ("mohan2013",)),
+    "sequential": ("a sequential factorisation", ("mohan2014",)),
     "weighting": ("inverse probability weighting", ("bhattacharya2019",)),
     "odds ratio": ("the odds-ratio parameterisation", ("nabi2020", "malinsky2022")),
     "external law": ("what is known from outside the study", ()),
