@@ -76,9 +76,10 @@ def recoverability(design: Design, found: tuple[Missingness, ...], identifier: I
         name = entry.variable
         if entry.mechanism != "MNAR" and not entry.unlinked:
             verdicts[name] = "identified"  # by standardizing over each step's set in turn
-        elif searches and not entry.affected:
+        elif searches:
             searches -= 1
-            verdicts[name] = identifier.verdict(Probability(((name, name),)))
+            selected = tuple((s, 1) for s in design.chain(design.measured_by[name]) if entry.affected)
+            verdicts[name] = identifier.verdict(Probability(((name, name),), do=selected))
     return verdicts
 
 

@@ -12,8 +12,8 @@ from cmreport.api.files import design_inputs
 from cmreport.api.results import Results
 from cmreport.model.errors import InputError, InternalError, Position, Problem, SetupError
 from cmreport.render.figures.draw import draw
-from cmreport.render.figures.page import TEXT_WIDTH
 from cmreport.render.formats import render
+from cmreport.render.geometry import TEXT_WIDTH
 from cmreport.render.html import page
 from cmreport.report.compose import compose
 from cmreport.report.graphs import design_picture
@@ -57,9 +57,8 @@ def _build_design(site: Site, source: Source) -> Built:
         raise
     # The spec itself holds the exact counts and the authors' names.
     withheld = design.options.blind or design.options.threshold > 1
-    data = design.data.path if design.data else None
     read = [*design_inputs(design), *filter(None, [design.options.templates])]
-    inputs = {_name(path, site.folder): stamp(path, withheld or path == data) for path in read}
+    inputs = {_name(path, site.folder): stamp(path, withheld) for path in read}
     inputs[source.name] = by_time if withheld else by_content
     design = replace(design, study=replace(design.study, source=source.name))
     results = Results(design)

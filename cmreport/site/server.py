@@ -51,9 +51,12 @@ class _Handler(BaseHTTPRequestHandler):
     def _next_state(self, shown: str) -> str:
         """Wait until the state is no longer the one that the page shows, but not for ever."""
         deadline = time.monotonic() + _WAIT_SECONDS
-        while (state := self.server.preview.refresh()) == shown and time.monotonic() < deadline:
-            time.sleep(_LOOK_EVERY_SECONDS)
-        return state
+        while True:
+            start = time.monotonic()
+            if (state := self.server.preview.refresh()) != shown or start > deadline:
+                return state
+            # Looking through a large folder must not take up a core.
+            time.sleep(max(_LOOK_EVERY_SECONDS, 4 * (time.monotonic() - start)))
 
     def _send(self, content: bytes, media_type: str, status: HTTPStatus = HTTPStatus.OK, **headers: str) -> None:
         self.send_response(status)

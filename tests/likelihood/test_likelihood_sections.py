@@ -53,6 +53,7 @@ def test_an_unlisted_selection_gives_the_conditional_form():
 def test_many_patterns_give_one_general_term():
     (line,) = equation(parallel(6), "likelihood-observed")
     assert line.count("int") == 1 and line.count("p(") == 12
+    assert equation(parallel(20), "likelihood-observed") == ["prod_i=1^Nintf_i(theta,psi)dmathbfV_i^textmis"]
 
 
 def test_not_at_random_is_not_always_lost():

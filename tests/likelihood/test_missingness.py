@@ -4,10 +4,12 @@ from itertools import combinations, pairwise
 
 import pytest
 
-from cmreport.analysis.missingness import classify_missingness, selection_steps
+from cmreport.analysis.identification.identifier import Identifier
+from cmreport.analysis.missingness import classify_missingness, recoverability, selection_steps
+from cmreport.analysis.numeric.evaluate import Evaluator
 from cmreport.analysis.numeric.network import Network, random_network
 from cmreport.model.design import POPULATION
-from cmreport.model.expression import Probability
+from cmreport.model.expression import Probability, product, summed
 from tests.designs import random_designs
 from tests.likelihood.papers import design, dropout, example, parallel
 
@@ -131,3 +133,29 @@ def test_every_claim_holds_in_a_random_model(kind):
                 held = set(step.given)
             assert summary[variable] == max((s.mechanism for s in steps), key=["MCAR", "MAR", "MNAR"].index)
     assert "MNAR" in seen
+
+
+def test_standardizing_step_by_step_recovers_what_is_missing_at_random():
+    checked = 0
+    for study in random_designs(70, KINDS):
+        evaluate, steps = Evaluator(random_network(study, 4)), selection_steps(study)
+        for entry in classify_missingness(study):
+            if entry.mechanism != "MAR":
+                continue
+            factors, known = [], ()
+            for step in steps[entry.variable]:
+                if new := tuple((node, node) for node in step.given if (node, node) not in known):
+                    factors.append(Probability(new, known))
+                known += (*new, (step.selection, 1))
+            outcome = ((entry.variable, entry.variable),)
+            formula = summed(entry.given, product([*factors, Probability(outcome, known)]))
+            selected = tuple((step.selection, 1) for step in steps[entry.variable])
+            assert evaluate(formula).agrees_with(evaluate(Probability(outcome, do=selected)))
+            checked += 1
+    assert checked > 20
+
+
+def test_the_search_for_recoverability_is_bounded():
+    study = parallel(14)
+    verdicts = recoverability(study, classify_missingness(study), Identifier(study))
+    assert len(verdicts) == 12 and "not-identified" not in verdicts.values()

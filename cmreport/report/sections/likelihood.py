@@ -26,6 +26,7 @@ from cmreport.report.sections.likelihood_terms import EVERYONE, PSI, THETA, Term
 
 _MOST_STRATA = 12
 _MOST_FACTORS = 160
+_MOST_REPEATED = 30
 _UNRECORDED = r"\mathbf{V}_{i}^{\text{mis}}"
 
 
@@ -37,7 +38,6 @@ class _Writer:
     def __init__(self, context: Context) -> None:
         self.context, self.design, self.notation = context, context.design, context.notation
         self.likelihood: Likelihood = context.analysis.likelihood
-        self.design_nodes = [node for node in self.likelihood.observed if of_design(self.design, node)]
         self.parameters = (
             f"{THETA}, {PSI}" if any(of_design(self.design, n) for n in self.likelihood.complete) else THETA
         )
@@ -114,7 +114,9 @@ class _Writer:
         if not tied:
             return ()
         return (
-            ". Because of hidden causes, the factor of " if len(tied) == 1 else ". Because of hidden causes, each of ",
+            ". Because of hidden causes, the factor of "
+            if len(tied) == 1
+            else ". Because of hidden causes, the factor of each of ",
             symbols(self.notation, tied),
             " is conditioned on its Markov pillow: its parents and the earlier nodes that hidden causes tie to it "
             + self.context.cite("tian2002"),
@@ -143,8 +145,7 @@ class _Writer:
                 "stratum. In it each selection and each variable on record takes the person’s own value, and ",
                 Math(_UNRECORDED),
                 " holds the variables that are not on record for that person",
-                pillows,
-                dagger,
+                self._abbreviation() or (pillows, dagger),
                 ":",
             )
         )
@@ -162,7 +163,16 @@ class _Writer:
             yield Paragraph("In it, a variable’s own distribution stands for a sum or integral over its causes:")
             yield Equations(tuple(EquationLine(short, integral) for short, integral in marginals.items()))
 
+    def _abbreviation(self) -> Text:
+        """A clause on the short name of a long product, if the general term would only repeat it."""
+        factors = self.likelihood.observed
+        if len(factors) <= _MOST_REPEATED or factors != self.likelihood.complete:
+            return ()
+        return ". The integrand ", Math("f_{i}"), " is the person’s factor in ", Reference("likelihood-complete")
+
     def _general(self, nodes: Sequence[str]) -> str:
+        if self._abbreviation():
+            return rf"\int f_{{i}}({self.parameters})\, d{_UNRECORDED}"
         factors, ignorable = self.likelihood.observed, self.likelihood.ignorable
         outside = self.marked.factors(factors, [node for node in nodes if node in ignorable])
         inside = self.marked.factors(factors, [node for node in nodes if node not in ignorable])
@@ -208,13 +218,23 @@ class _Writer:
             yield Paragraph((who, ":"))
             yield from self._strata(name, frame.strata, id, divisor)
         else:
-            yield Paragraph((who, ", with ", Math(_UNRECORDED), " all that a person’s linked record lacks:"))
+            yield Paragraph(
+                (
+                    who,
+                    ", with ",
+                    Math(_UNRECORDED),
+                    " all that a person’s linked record lacks",
+                    self._abbreviation(),
+                    ":",
+                )
+            )
             yield self._product(name, [*divisor, self.terms.members(where) + self._general(frame.nodes)], id)
         if not outside:
             yield Paragraph("The probability of being selected is:")
             yield Equations((EquationLine(chance, self.terms.expression(frame.chance, ())),))
 
     def _ignorability(self) -> Iterator[Block]:
+        nodes = (*self.design.selections, *self.design.variables)
         yield Paragraph(
             (
                 "A factor that holds only ",
@@ -233,7 +253,7 @@ class _Writer:
             "likelihood-factors",
             ("The design’s factors, and whether they can be ignored for ", Math(THETA), "."),
             ("Factor of", "Ignorable", "Reason"),
-            tuple(map(self._verdict, self.design_nodes)),
+            tuple(self._verdict(n) for n in nodes if n in self.likelihood.observed and of_design(self.design, n)),
             widths=(0.3, 0.13, 0.57),
         )
 
@@ -250,6 +270,8 @@ class _Writer:
                 symbols(notation, lacking),
                 ", of which some who reached it have no linked record.",
             )
+        elif not ignorable and node in design.selections and not design.selections[node].known:
+            reason = "Those whom it leaves out cannot be listed, so it stands inside the conditional form’s integrals."
         elif not ignorable:
             reason = "It is integrated over for people whose records depend on it but do not show it."
         elif causes:

@@ -135,8 +135,8 @@ def _step_blocks(notation: Notation, steps: Mapping[str, Sequence[Step]]) -> lis
             ),
             notation.key(selection),
         )
-        for selection in notation.design.graph.nodes
-        for i, ((mechanism, _), alike) in enumerate(groups.get(selection, {}).items())
+        for selection, kinds in groups.items()
+        for i, ((mechanism, _), alike) in enumerate(kinds.items())
     )
     table = Table(
         "missingness-steps",
