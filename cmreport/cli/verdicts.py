@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterator, Sequence
 
 from cmreport.analysis.results import Analysis
 from cmreport.report.json_report import path_text
+
+_WIDTH = 100
 
 
 def describe(analysis: Analysis, advice: bool) -> str:
@@ -18,7 +21,29 @@ def describe(analysis: Analysis, advice: bool) -> str:
     ):
         if rows:
             lines += ["", heading, *_aligned(rows)]
+    if advice:
+        lines += _sections(analysis, ["advice"])
     return "\n".join(lines)
+
+
+def _sections(analysis: Analysis, names: Sequence[str]) -> Iterator[str]:
+    """The headings and text of some of the report's sections."""
+    from cmreport.render.outline import Outline
+    from cmreport.report.compose import compose
+    from cmreport.report.crossrefs import elements
+    from cmreport.report.document import Items, Paragraph, Section
+
+    document = compose(analysis, names)
+    plain = Outline(document).plain
+    for element in elements(document.sections):
+        match element:
+            case Section():
+                yield from ("", plain(element.title))
+            case Paragraph():
+                yield textwrap.fill(plain(element.text), _WIDTH, initial_indent="  ", subsequent_indent="  ")
+            case Items():
+                for item in element.items:
+                    yield textwrap.fill(plain(item), _WIDTH, initial_indent="  - ", subsequent_indent="    ")
 
 
 def _aligned(rows: Sequence[tuple[str, str, str]]) -> list[str]:

@@ -80,6 +80,13 @@ WORKS = {
         "Statistical Science",
         "25(3):368–387",
     ),
+    "holm1979": Work(
+        "Holm S",
+        "1979",
+        "A simple sequentially rejective multiple test procedure",
+        "Scandinavian Journal of Statistics",
+        "6(2):65–70",
+    ),
     "karvanen2015": Work(
         "Karvanen J", "2015", "Study design in causal models", "Scandinavian Journal of Statistics", "42(2):361–377"
     ),
@@ -175,5 +182,19 @@ WORKS = {
         "Separators and adjustment sets in causal graphs: complete criteria and an algorithmic framework",
         "Artificial Intelligence",
         "270:1–40",
+    ),
+    "wilson1927": Work(
+        "Wilson EB",
+        "1927",
+        "Probable inference, the law of succession, and statistical inference",
+        "Journal of the American Statistical Association",
+        "22(158):209–212",
+    ),
+    "zou2008": Work(
+        "Zou GY, Donner A",
+        "2008",
+        "Construction of confidence limits about effect measures: a general approach",
+        "Statistics in Medicine",
+        "27(10):1693–1702",
     ),
 }

@@ -13,10 +13,10 @@ from cmreport.report.crossrefs import elements, mend_references
 from cmreport.report.document import Document, Figure, Section
 
 
-def compose(analysis: Analysis) -> Document:
-    """The report, with the sections and options that the design's `options` ask for."""
+def compose(analysis: Analysis, names: Sequence[str] = ()) -> Document:
+    """The report, with the named sections or else those that the design's `options` ask for."""
     study, options = analysis.design.study, analysis.design.options
-    sections = tuple(write_sections(analysis, options.sections or SECTIONS))
+    sections = tuple(write_sections(analysis, names or options.sections or SECTIONS))
     return Document(
         title=study.title or "Study design",
         sections=mend_references(sections),

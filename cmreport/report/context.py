@@ -18,10 +18,15 @@ class Context:
 
     def cite(self, *keys: str) -> str:
         """Such as "(Pearl 1995; Rubin 1976)". The works join the list of references."""
-        self.cited.update(keys)
-        return "(" + "; ".join(f"{WORKS[key].short} {WORKS[key].year}" for key in keys) + ")"
+        return "(" + "; ".join(dict.fromkeys(f"{WORKS[key].short} {self._years(key)}" for key in keys)) + ")"
 
     def cite_in_text(self, key: str) -> str:
         """Such as "Pearl (1995)"."""
-        self.cited.add(key)
-        return f"{WORKS[key].short} ({WORKS[key].year})"
+        return f"{WORKS[key].short} ({self._years(key)})"
+
+    def _years(self, key: str) -> str:
+        """Companion papers are cited together, so that no list has a 2006a without its 2006b."""
+        authors, year = WORKS[key].authors, WORKS[key].year[:4]
+        together = [other for other, work in WORKS.items() if work.authors == authors and work.year[:4] == year]
+        self.cited.update(together)
+        return ", ".join(WORKS[other].year for other in together)

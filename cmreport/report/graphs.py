@@ -122,7 +122,7 @@ def _picture(notation: Notation, graph: Graph, keep: Collection[str] | None, mar
                 name,
                 notation.symbol(name, index),
                 # A data node stands under its variable, which carries the label.
-                "" if is_data and underlying(name) in keys else entry.label,
+                "" if entry.label == name or (is_data and underlying(name) in keys) else entry.label,
                 _SHAPES[design.information(name)],
                 under=keys.get(underlying(name)) if is_data else None,
                 pin=None if is_data else entry.pin,

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from cmreport.model.design import POPULATION, Design, Query
+from cmreport.model.design import POPULATION, Design, Query, underlying
 from cmreport.model.expression import Event
 from cmreport.model.graph import Path
 from cmreport.report.document import Lit, Math, Span, Text
 from cmreport.report.notation import Notation, level_name
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_NEEDS_ARTICLE = re.compile(
+    r"(?!(?:the|an?|any|no|each) )(?:[\w-]+ ){0,2}(?:variable|covariate|confounder|mediator|instrument|factor|outcome)"
+)
+_PROPER = re.compile(
+    "African|Alzheimer|American|Apgar|Asian|Barthel|Charlson|Crohn|Down|English|European|Framingham|Glasgow|Gleason|"
+    "Hamilton|Hispanic|Hodgkin|Huntington|Karnofsky|Mediterranean|Parkinson|Rankin|Townsend|Wilms"
+)
 _VERDICTS = {
     "identified": Span("yes", "Identified"),
     "not-identified": Span("no", "Not identified"),
@@ -51,20 +59,25 @@ def label(design: Design, node: str) -> str:
 
 
 def words(design: Design, node: str) -> str:
-    """The node's label, or else its name, inside a sentence."""
+    """The node's label, or else its name, inside a sentence: "smoking", "the outcome", "recorded smoking"."""
     entry = design.node(node)
-    text = _uncapitalised(entry.label, design) or entry.name
-    return f"recorded {text}" if node.endswith("*") else text
+    text = _uncapitalised(entry.label, design) if _has_label(design, node) else entry.name
+    article = "the " if _NEEDS_ARTICLE.fullmatch(text) and _has_label(design, node) else ""
+    return article + (f"recorded {text}" if node.endswith("*") else text)
+
+
+def _has_label(design: Design, node: str) -> bool:
+    return design.node(node).label not in ("", underlying(node))
 
 
 def _uncapitalised(text: str, design: Design) -> str:
-    """Acronyms, possessives, titles and words that the author capitalises inside a sentence keep their capital."""
-    first, *rest = text.split() or [""]
-    ordinary = first.replace("-", "").rstrip(",").isalpha() and first[1:].islower()
-    if not ordinary or (rest and rest[0].istitle() and len(rest[0]) > 1):
+    """Acronyms, names, titles and words that the author capitalises inside a sentence keep their capital."""
+    first, *rest = text.split()
+    ordinary = first.replace("-", "").rstrip(",").isalpha() and first[1:2].islower() and first[1:].islower()
+    titled = rest and rest[0].istitle() and len(rest[0]) > 1
+    if not ordinary or titled or _PROPER.fullmatch(first):
         return text
-    proper = any(f"{previous} {first}" in design.study.description for previous in "abcdefghijklmnopqrstuvwxyz,")
-    return text if proper else text[0].lower() + text[1:]
+    return text if re.search(rf"[a-z,] {first}\b", design.study.description) else text[0].lower() + text[1:]
 
 
 def symbol(notation: Notation, node: str) -> Math:
@@ -79,7 +92,7 @@ def symbols(notation: Notation, nodes: Iterable[str], conjunction: str = "and") 
 def named(notation: Notation, node: str, capital: bool = False) -> Text:
     """Such as "smoking (X)"; the symbol alone for a node without a label."""
     design = notation.design
-    if not design.node(node).label and node != POPULATION:
+    if not _has_label(design, node) and node != POPULATION:
         return symbol(notation, node)
     text = words(design, node)
     if capital:
@@ -122,7 +135,8 @@ def quantity(design: Design, query: Query) -> str:
     term = query.term
     outcome = _settings(design, term.outcome)
     if term.do:
-        text = f"the effect of {_settings(design, term.do)} on {outcome}"
+        chance = "the probability of " * all(isinstance(value, int) for _, value in term.outcome)
+        text = f"the effect of {_settings(design, term.do)} on {chance}{outcome}"
     elif all(isinstance(value, int) for _, value in term.outcome):
         text = f"the probability of {outcome}"
     else:
@@ -140,7 +154,7 @@ def question(design: Design, query: Query) -> str:
 
 def _settings(design: Design, event: Event) -> str:
     return plain_listing(
-        words(design, node) + (f" = {level_name(design, node, value)}" if isinstance(value, int) else "")
+        words(design, node) + (f" being “{level_name(design, node, value)}”" if isinstance(value, int) else "")
         for node, value in event
     )
 
@@ -148,4 +162,4 @@ def _settings(design: Design, event: Event) -> str:
 def _subgroup(design: Design, node: str, value: int) -> str:
     if node in design.selections and design.selections[node].label:
         return f"{'in' if value else 'outside'} “{label(design, node)}”"
-    return f"with {_settings(design, ((node, value),))}"
+    return f"whose {words(design, node).removeprefix('the ')} is “{level_name(design, node, value)}”"

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from cmreport.model.design import Design, Query, data_node
+from cmreport.model.design import POPULATION, Design, Query, data_node
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Figure, Items, Math, Paragraph, Prose, Reference, Section, Span, Text
 from cmreport.report.graphs import alternative, design_picture, highlight
-from cmreport.report.phrases import counted, quantity
+from cmreport.report.phrases import counted, joined, quantity
+from cmreport.report.sections.summary_study import account, is_described
 
 _DENSE_NODES = 20
 _DENSE_EDGES = 36
@@ -18,13 +19,13 @@ _MOST_VIEWS = 6
 def section(context: Context) -> Section:
     design = context.design
     picture = design_picture(context.notation)
-    blocks: list[Block] = [
-        Paragraph(_introduction(context)),
-        Figure("design", picture, _caption(context), alternative(picture)),
-    ]
+    blocks: list[Block] = [Paragraph(_introduction(context))]
+    if is_described(design) and (sentences := account(context)):
+        blocks.append(Paragraph(joined(sentences, " ")))
     stages = [(Span("strong", f"{s.name}."), " ", Prose(s.description)) for s in design.stages if s.description]
     if stages:
         blocks.append(Items(tuple(stages)))
+    blocks.append(Figure("design", picture, _caption(context), alternative(picture)))
     if len(picture.nodes) > _DENSE_NODES or len(picture.edges) > _DENSE_EDGES:
         blocks += _views(context)
     return Section("diagram", "Causal model" if design.plain else "Study design", tuple(blocks))
@@ -50,8 +51,9 @@ def _caption(context: Context) -> Text:
         return "The causal model. Arrows run from cause to effect."
     caption: list[Text] = [
         "The causal model with design. Causal order runs from left to right, and the stages of the study from top to "
-        "bottom. A star marks a variable as recorded. Diamonds are determined by the researchers, and filled symbols "
-        "are on record."
+        "bottom. A starred node is a variable as the study records it, and ",
+        Math(context.notation.node(POPULATION)),
+        " is the population.",
     ]
     if any(selection.others for selection in design.selections.values()):
         caption += [" The graph is drawn for individual ", Math("i"), "; ", Math("j"), " stands for all the others."]

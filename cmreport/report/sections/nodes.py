@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cmreport.model.design import POPULATION
+from cmreport.model.design import POPULATION, underlying
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Items, Math, Paragraph, Prose, Reference, Row, Section, Span, Table, Text
 from cmreport.report.graphs import node_stages
@@ -14,7 +14,8 @@ _NONE = "–"
 
 def section(context: Context) -> Section:
     design = context.design
-    nodes = sorted(design.graph.nodes, key=lambda name: _KINDS.index(design.kind(name)))
+    order = design.graph.index
+    nodes = sorted(order, key=lambda name: (_KINDS.index(design.kind(name)), order[underlying(name)]))
     table = _plain_table(context, nodes) if design.plain else _design_table(context, nodes)
     blocks: list[Block] = [Paragraph(_introduction(context)), table]
     if notes := tuple(note for name in nodes if design.kind(name) != "data" and (note := _note(context, name))):
@@ -39,7 +40,7 @@ def _design_table(context: Context, nodes: list[str]) -> Table:
         Row(
             (
                 symbol(context.notation, name),
-                label(design, name),
+                label(design, underlying(name)),
                 capitalised(design.kind(name)),
                 capitalised(design.information(name)),
                 stages[name],

@@ -42,7 +42,7 @@ def _explanation(context: Context, answer: Answer) -> list[Text]:
         return [witness_sentence(context, answer)]
     ways = _ways(context, answer)
     subject = "Complete data" if context.design.plain else "The data"
-    return [f"{subject} can answer it" + (f" by {plain_listing(ways)}." if ways else " directly.")]
+    return [f"{subject} can answer it" + (f" by {', and by '.join(ways)}." if ways else " directly.")]
 
 
 def _ways(context: Context, answer: Answer) -> list[str]:
@@ -50,7 +50,7 @@ def _ways(context: Context, answer: Answer) -> list[str]:
     methods = answer.derivation.methods if answer.derivation else ()
     ways = []
     if "front-door" in methods:
-        ways.append("following the effect through the variables that carry it")
+        ways.append("tracing the effect through its mediators")
     elif "back-door" in methods:
         ways.append(f"adjusting for {_confounders(context, answer)}")
     elif "ID algorithm" in methods:
@@ -58,7 +58,7 @@ def _ways(context: Context, answer: Answer) -> list[str]:
     if "weighting" in methods or "odds ratio" in methods:
         ways.append("weighting people for their chance of being on record")
     elif "standardization" in methods:
-        ways.append("standardising to the group from which people were selected")
+        ways.append("standardising to those from whom people were selected")
     if "external law" in methods:
         ways.append("drawing on what is known from outside the study")
     return ways

@@ -12,13 +12,27 @@ from cmreport.report.sections.flow_words import n_text
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 _MOST_NAMED = 5
+_WORDS_OF_A_DESCRIPTION = 30
 MECHANISMS = {"MCAR": "completely at random", "MAR": "at random", "MNAR": "not at random"}
 
 
 def study_paragraph(context: Context) -> Text:
+    """Where the author has described the study at length, the step-by-step account moves to the diagram."""
     design = context.design
-    sentences = [*(_model(design) if design.plain else _selection(context)), *_hidden(design), *_external(design)]
+    sentences = [*_model(design)] if design.plain else [_opening(context)]
+    if not is_described(design):
+        sentences += account(context)
     return joined([*sentences, *_missingness(context)], " ")
+
+
+def is_described(design: Design) -> bool:
+    return len(design.study.description.split()) >= _WORDS_OF_A_DESCRIPTION
+
+
+def account(context: Context) -> list[Text]:
+    """Sentences on who is selected and how, what is recorded and what isn't."""
+    design = context.design
+    return [*(() if design.plain else _steps(context)), *_hidden(design), *_external(design)]
 
 
 def some_of(design: Design, nodes: Sequence[str], noun: str = "variable") -> str:
@@ -36,33 +50,45 @@ def _model(design: Design) -> Iterator[Text]:
     )
 
 
-def _selection(context: Context) -> Iterator[Text]:
-    design = context.design
+def _in_order(design: Design) -> tuple[list[Selection], bool]:
+    """The selections, and whether each lies within the one before."""
     selections = [design.selections[name] for name in design.graph.nodes if name in design.selections]
     enclosing = [POPULATION, *(selection.name for selection in selections)]
-    stepwise = all(selection.within == outer for selection, outer in zip(selections, enclosing, strict=False))
-    source = f"the population{_brackets(context, design.population, design.population.label)}"
+    return selections, all(inner.within == outer for inner, outer in zip(selections, enclosing, strict=False))
+
+
+def _opening(context: Context) -> Text:
+    population = context.design.population
+    selections, stepwise = _in_order(context.design)
+    source = f"the population{_brackets(context, population, population.label)}"
     if not selections:
         opening = f"The study covers all of {source}"
     elif stepwise:
         opening = f"The study selects from {source} in {counted(len(selections), 'step')}"
     else:
-        opening = f"The study has {counted(len(selections), 'selection')} from {source}"
-    yield (opening, " (", Reference("design"), ").")
+        opening = f"The study has {counted(len(selections), 'step')} of selection from {source}"
+    return (opening, " (", Reference("design"), ").")
+
+
+def _steps(context: Context) -> Iterator[Text]:
+    design = context.design
+    selections, stepwise = _in_order(design)
     if design.population.measures:
-        yield f"For everyone, it records {some_of(design, design.population.measures)}."
+        yield f"For everyone, the study records {some_of(design, design.population.measures)}."
     yield from _assignments(design, POPULATION)
     if len(selections) > len(_ORDINALS):
         measured = [variable for selection in selections for variable in selection.measures]
-        yield f"The selections decide who has {some_of(design, measured)} on record."
+        yield f"The selections decide for whom the study records {some_of(design, measured)}."
+        for selection in selections:
+            yield from _assignments(design, selection.name)
         return
     for selection, ordinal in zip(selections, _ORDINALS, strict=False):
         name = _title(design, selection.name) + _brackets(context, selection)
-        subject = f"The {ordinal}, {name}," if len(selections) > 1 else f"This step, {name},"
+        subject = f"The {ordinal}{' step' * (ordinal == 'first')}" if len(selections) > 1 else "The selection"
         place = (
             "" if stepwise or selection.within == POPULATION else f" lies within {_title(design, selection.within)},"
         )
-        yield f"{subject}{place} {_how(design, selection)}."
+        yield f"{subject}, {name},{place} {_how(design, selection)}."
         yield from _assignments(design, selection.name)
 
 
@@ -82,7 +108,7 @@ def _how(design: Design, selection: Selection) -> str:
     if selection.others:
         causes.append("other people’s data")
     if selection.determined:
-        how = f"is made by the researchers according to {plain_listing(causes)}" if causes else "is made at random"
+        how = f"is made by the researchers according to {plain_listing(causes)}" if causes else "is drawn at random"
     else:
         how = f"may depend on {plain_listing(causes)}" if causes else "is taken to be a matter of chance"
     if selection.measures:
@@ -107,7 +133,7 @@ def _assignments(design: Design, selection: str) -> Iterator[str]:
         causes = causes_of(design, variable.name, selection)
         how = f"according to {plain_listing(causes)}" if causes else "at random"
         lost = "" if variable.known else ", but the record of it is lost"
-        yield f"The researchers then set {words(design, variable.name)} {how}{lost}."
+        yield f"The researchers set {words(design, variable.name)} {how}{lost}."
 
 
 def _hidden(design: Design) -> Iterator[str]:
@@ -136,8 +162,11 @@ def _missingness(context: Context) -> Iterator[Text]:
         if (variables := [result.variable for result in results if result.mechanism == mechanism])
     ]
     if len(classes) == 1 and len(results) > 1:
-        sentence = f"Each variable that is recorded for only some people is missing {MECHANISMS[results[0].mechanism]}"
+        every = (
+            "Both incomplete variables" if len(results) == 2 else f"All {counted(len(results), 'incomplete variable')}"
+        )
+        sentence = f"{every} are missing {MECHANISMS[results[0].mechanism]}"
     else:
-        sentence = f"Values are missing {'; '.join(classes)}"
+        sentence = f"Values are missing {', and '.join(classes)}"
     if classes:
         yield (sentence, " (", Reference("missingness"), ").")
