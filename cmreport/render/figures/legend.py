@@ -33,18 +33,19 @@ def legend_width(entries: Sequence[Entry]) -> float:
 def paint_legend(canvas: Canvas, entries: Sequence[Entry], top: float, width: float) -> float:
     """Draws centred rows, and returns the y below them."""
     rows: list[list[Entry]] = []
-    split = legend_width(entries) > width
+    room = width - 0.99
+    split = legend_width(entries) > room
     for entry in entries:
-        if rows and legend_width([*rows[-1], entry]) <= width and not (split and entry.family != rows[-1][-1].family):
+        if rows and legend_width([*rows[-1], entry]) <= room and not (split and entry.family != rows[-1][-1].family):
             rows[-1].append(entry)
         else:
             rows.append([entry])
     for row in rows:
-        x = max(0.5, (width - legend_width(row)) / 2)
+        x = max(0.49, (width - legend_width(row)) / 2)
         height = STYLE.leading
         for entry in row:
             entry.paint(canvas, complex(x + entry.width / 2, top + STYLE.leading / 2 + 0.3))
-            lines = STYLE.wrap(entry.text, width - entry.width - _SPACE)
+            lines = STYLE.wrap(entry.text, room - entry.width - _SPACE)
             canvas.lines(complex(x + entry.width + _SPACE, top), lines, STYLE)
             height = max(height, len(lines) * STYLE.leading)
             x += entry.full_width + _GAP

@@ -17,19 +17,19 @@ MOST_SHOVED = 8
 Move = dict[int, Cell]
 
 
-def arrange(levels: Levels, grid: Grid, tall: bool) -> None:
+def arrange(levels: Levels, grid: Grid, tall: bool, seed: int) -> None:
     """The effort is a number of moves, never a time, so the result is the same on every machine."""
     count = len(grid.cells)
     # Bitmaps grow with the graph, and each move with them.
     sweeps = min(3 * count, int(EFFORT / (count + len(levels.links)) / (1 + (count / 80) ** 2)))
     if sweeps:
-        _Annealer(levels, grid, tall).run(sweeps, HOT if sweeps > 15 else 2 * COLD)
+        _Annealer(levels, grid, tall, seed).run(sweeps, HOT if sweeps > 15 else 2 * COLD)
 
 
 class _Annealer:
-    def __init__(self, levels: Levels, grid: Grid, tall: bool) -> None:
+    def __init__(self, levels: Levels, grid: Grid, tall: bool, seed: int) -> None:
         self.levels, self.grid = levels, grid
-        self.random = Random(0).random
+        self.random = Random(seed).random
         self.sketch = Sketch(grid, levels.links, tall)
         self.touching: list[list[int]] = [[] for _ in grid.cells]
         for e, link in enumerate(levels.links):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from cmreport.render.figures.lettering import Glyphs, Style, set_symbol
-from cmreport.report.pictures import GraphEdge, GraphNode
+from cmreport.report.pictures import GraphNode, GraphPicture
 
 LABEL = Style(7.5)
 GLYPH_WIDTH = 10.5
@@ -36,18 +36,19 @@ def text_height(lines: Sequence[str]) -> float:
     return HEAD_HEIGHT + (len(lines) * LABEL.leading + 1 if lines else 0)
 
 
-def make_cards(nodes: Sequence[GraphNode], text_width: float | None, edges: Sequence[GraphEdge] = ()) -> list[Card]:
-    """Cards with labels that wrap at `text_width`, or without labels, each with room for the arrowheads of `edges`."""
-    heads = Counter(end for edge in edges for end in (edge.head, edge.tail)[: 1 + (edge.kind == "confounding")])
-    piles = {edge.tail for edge in edges if edge.kind == "others"}
+def make_cards(picture: GraphPicture, text_width: float | None, roomy: bool) -> list[Card]:
+    """Cards with labels that wrap at `text_width`, or without labels. `roomy` ones grow with their arrowheads."""
+    heads = Counter(edge.head for edge in picture.edges)
+    heads.update(edge.tail for edge in picture.edges if edge.kind == "confounding")
+    piles = {edge.tail for edge in picture.edges if edge.kind == "others"}
     cards = []
-    for node in nodes:
+    for node in picture.nodes:
         symbol = set_symbol(node.symbol)
         first = GLYPH_WIDTH + symbol.box.width
         lines = _label_lines(node, max(text_width, first)) if text_width else ()
         extra = PILE_OFFSET * (node.key in piles)
         width, height = max([first, *map(LABEL.width, lines)]) + 2 * PADDING + extra, text_height(lines) + extra
-        lacking = min(max(0.0, heads[node.key] * _RIM_A_HEAD - width - height), 40.0)
+        lacking = min(max(0.0, heads[node.key] * _RIM_A_HEAD - width - height), 40.0) * roomy
         cards.append(Card(node, symbol, lines, node.key in piles, width + lacking / 2, height + lacking / 2))
     return _evened(cards)
 

@@ -15,7 +15,10 @@ TURNS = (7.6, 10.6, 13.6)
 # A turn counts as this much length, and the search overrates the way still to go, which keeps it short.
 TURN_LENGTH = 7.0
 HASTE = 1.5
-_COLUMN = 1 << 14
+# Arriving from the right would turn the arrowhead against the causal order.
+PAST_THE_HEAD = 120.0
+# A pixel is x * _COLUMN + y. With a power of two, the pixels of a level line would all collide in a set.
+_COLUMN = 100_003
 
 # A card, and which of its corners; -1 is its centre.
 Corner = tuple[int, int]
@@ -39,6 +42,7 @@ class Field:
             x0, y0, x1, y1 = (int(side / PIXEL) for side in box.grown(CLEARANCE))
             for x in range(x0 * _COLUMN, x1 * _COLUMN + 1, _COLUMN):
                 self.owner.update(dict.fromkeys(range(x + y0, x + y1 + 1), v))
+        self.turning = [box.grown(TURNS[0]).corners for box in boxes]
         self.ink: Counter[int] = Counter()
         self.turns: Counter[Corner] = Counter()
 
@@ -62,17 +66,21 @@ class Field:
                 return found
         return None
 
-    def _corners(self, v: int) -> Iterator[tuple[Corner, complex]]:
-        for k in range(4):
-            point = self.boxes[v].grown(TURNS[self.turns[v, k] % len(TURNS)]).corners[k]
-            if not self.owner.keys().isdisjoint(pixels([point])):
-                point = self.boxes[v].grown(TURNS[0]).corners[k]
+    def _corners(self, v: int, ends: Sequence[Box]) -> Iterator[tuple[Corner, complex]]:
+        """The innermost turn is always clear of other cards, and far enough from the `ends` for an arrowhead."""
+        for k, inner in enumerate(self.turning[v]):
+            point = inner
+            if further := TURNS[self.turns.get((v, k), 0) % len(TURNS)] - TURNS[0]:
+                point += further * complex(1 if k > 1 else -1, 1 if k % 2 else -1)
+                if any(end.holds(point) for end in ends) or not self.owner.keys().isdisjoint(pixels([point])):
+                    point = inner
             yield (v, k), complex(min(max(point.real, self.left + 1), self.right - 1), point.imag)
 
     def detour(self, tail: int, head: int) -> list[complex]:
         """A* over the corners of cards, looking only at the cards that turn out to be in the way."""
         start, goal = (tail, -1), (head, -1)
         target = self.boxes[head].centre
+        ends = [self.boxes[v].grown(TURNS[0]) for v in (tail, head)]
         paths = {start: (0.0, [self.boxes[tail].centre], [start])}
         offered: set[tuple[Corner, int]] = set()
         # Legs wait untested: the estimate of the whole way, and where the leg starts and ends.
@@ -91,8 +99,9 @@ class Field:
                 heappush(legs, (length + HASTE * abs(target - point), source, goal, target.real, target.imag))
             if (source, card) not in offered:
                 offered.add((source, card))
-                for corner, point in self._corners(card):
+                for corner, point in self._corners(card, ends):
                     way = length + abs(point - points[-1]) + TURN_LENGTH * (1 + self.turns[corner])
+                    way += PAST_THE_HEAD * (point.real > target.real)
                     if corner not in paths and abs(point - points[-1]) > 1:
                         heappush(legs, (way + HASTE * abs(target - point), source, corner, point.real, point.imag))
         _, points, corners = paths[goal]

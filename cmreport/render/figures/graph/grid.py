@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil, sqrt
 from statistics import median
@@ -28,6 +28,7 @@ class Grid:
     pins: dict[int, int]
     lanes: list[range]
     cells: list[Cell]
+    height: float = 0.0
 
     def clash(self, one: int, slot: int, other: int, other_slot: int) -> bool:
         """Whether two cards in one lane would be too close."""
@@ -47,15 +48,24 @@ def build_grid(levels: Levels, cards: Sequence[Card], width: float, height: floa
     unit = min(pitch / 2, span / max(slots - 1, 1))
     grid = Grid(unit, pitch, slots, widths, pins, [], [(0, 0)] * len(cards))
     wished, least = _lanes_wished(levels, grid)
-    heights = band_heights(levels, cards)
-    while sum(n * (h + GAP_DOWN) for n, h in zip(wished, heights, strict=True)) > height and wished != least:
-        band = max(range(len(wished)), key=lambda b: (wished[b] / least[b], b))
-        wished[band] -= 1
-    _place(levels, grid, wished)
-    return grid
+    heights = _band_heights(levels, cards)
+    budget = height
+    while True:
+        while _height(wished, heights) > budget and wished != least:
+            wished[max(range(len(wished)), key=lambda b: (wished[b] / least[b], b))] -= 1
+        _place(levels, grid, wished)
+        # Placing may open further lanes in one band, which others must then give up.
+        grid.height = _height(map(len, grid.lanes), heights)
+        if grid.height <= height or wished == least:
+            return grid
+        budget = _height(wished, heights) - (grid.height - height)
 
 
-def band_heights(levels: Levels, cards: Sequence[Card]) -> list[float]:
+def _height(lanes: Iterable[int], heights: Sequence[float]) -> float:
+    return sum(count * (height + GAP_DOWN) for count, height in zip(lanes, heights, strict=True))
+
+
+def _band_heights(levels: Levels, cards: Sequence[Card]) -> list[float]:
     heights = [0.0] * (max(levels.bands) + 1)
     for band, card in zip(levels.bands, cards, strict=True):
         heights[band] = max(heights[band], card.height)
@@ -85,24 +95,26 @@ def _place(levels: Levels, grid: Grid, lanes: list[int]) -> None:
     for v in reversed(levels.order):
         bounds = [latest[link.head] - link.step for link in levels.children[v]]
         latest[v] = grid.pins.get(v, max(0, min(bounds, default=latest[v])))
-    stride = min(grid.pitch / grid.unit, (grid.slots - 1) / max(levels.depth - 1, 1))
+    stride = min(grid.pitch / grid.unit, (grid.slots - 1) / max(*levels.ranks, 1))
     for v in levels.order:
         band = standing[levels.bands[v]]
         parents = levels.parents[v]
         first = max((grid.cells[link.tail][0] + link.step for link in parents), default=0)
         first = grid.pins.get(v, min(first, latest[v]))
-        aim = max(first, levels.before[v] * stride)
+        aim = min(max(first, levels.ranks[v] * stride), latest[v])
+        slots = range(max(first, int(aim) - 30), min(latest[v], int(aim) + 30) + 1)
         beside = [
             grid.cells[link.tail][1] + 1 - link.step for link in parents if levels.bands[link.tail] == levels.bands[v]
         ]
         level = sum(beside) / len(beside) if beside else (len(band) - 1) / 3
-        options = [(slot, lane) for slot in range(first, latest[v] + 1) for lane in range(len(band))]
+        options = [(slot, lane) for slot in slots for lane in range(len(band))]
         options.sort(key=lambda cell: abs(cell[0] - aim) + 0.6 * abs(cell[1] - level))
         free = (c for c in options if not any(grid.clash(v, c[0], u, grid.cells[u][0]) for u in band[c[1]]))
         grid.cells[v] = next(free, (first, len(band)))
         if grid.cells[v][1] == len(band):
             band.append([])
         band[grid.cells[v][1]].append(v)
+    grid.lanes = []
     for band in standing:
         start = grid.lanes[-1].stop if grid.lanes else 0
         grid.lanes.append(range(start, start + len(band)))

@@ -10,7 +10,7 @@ from math import sqrt
 from cmreport.render.figures.geometry import Box
 from cmreport.render.figures.graph.arrange import arrange
 from cmreport.render.figures.graph.cards import PADDING, Card, make_cards, says_more
-from cmreport.render.figures.graph.grid import GAP_ACROSS, GAP_DOWN, Grid, band_heights, build_grid
+from cmreport.render.figures.graph.grid import GAP_ACROSS, GAP_DOWN, Grid, build_grid
 from cmreport.render.figures.graph.levels import Levels, find_levels
 from cmreport.render.figures.graph.routes import Route, route_edges
 from cmreport.render.figures.graph.stairs import is_tangled, stairs
@@ -21,6 +21,9 @@ from cmreport.report.pictures import GraphPicture
 STAGE = Style(8, bold=True)
 STAGE_INDENT = 5.0
 MARGIN = 11.0
+_SEEDS = (19, 3, 23)
+_BADLY = 5.0
+_NARROWEST_COLUMN, _WIDEST_LABEL = 76.0, 66.0
 # Routing needs positive coordinates, also for bows above the first lane.
 _ORIGIN = 400 + 400j
 
@@ -71,12 +74,23 @@ def lay_out(picture: GraphPicture, pages: Sequence[Page]) -> Layout:
     if is_tangled(picture) and (layout := _as_stairs(picture, levels, pages)):
         return layout
     stages = [picture.rows[row] for row in sorted({node.row for node in picture.nodes})] if picture.rows else []
-    plan = next(plan for plan in _plans(picture, levels, stages, pages) if _fits(plan, levels))
-    arrange(levels, plan.grid, tall=2 * sum(bool(card.lines) for card in plan.cards) > len(plan.cards))
+    plan = next(plan for plan in _plans(picture, levels, stages, pages) if _fits(plan))
+    # The design diagram is worth further tries when an edge comes out badly.
+    seeds = _SEEDS if stages and len(picture.edges) <= 40 else _SEEDS[:1]
+    layouts = []
+    for seed in seeds:
+        layouts.append(_attempt(replace(plan, grid=replace(plan.grid, cells=plan.grid.cells[:])), levels, stages, seed))
+        if all(route.price < _BADLY for route in layouts[-1].routes):
+            break
+    return min(layouts, key=lambda layout: sum(route.price for route in layout.routes))
+
+
+def _attempt(plan: _Plan, levels: Levels, stages: Sequence[str], seed: int) -> Layout:
+    arrange(levels, plan.grid, 2 * sum(bool(card.lines) for card in plan.cards) > len(plan.cards), seed)
     boxes, bands = _boxes(plan, levels, stages)
     strip = Box.enclosing(corner for box in boxes for corner in box.corners)
     spare = MARGIN + max(0.0, plan.room - strip.width) / 2
-    routes = route_edges(boxes, levels.links, strip.left - spare + 2, strip.right + spare - 2)
+    routes = route_edges(boxes, levels.links, strip.left - spare + 3, strip.right + spare - 3)
     reach = Box.enclosing([*strip.grown(MARGIN if stages else 4).corners, *_outline(routes)])
     reach = reach._replace(left=max(reach.left, strip.left - spare), right=min(reach.right, strip.right + spare))
     top = min(reach.top, bands[0].top) if stages else reach.top
@@ -97,7 +111,7 @@ def lay_out(picture: GraphPicture, pages: Sequence[Page]) -> Layout:
 
 def _as_stairs(picture: GraphPicture, levels: Levels, pages: Sequence[Page]) -> Layout | None:
     for text_width, page in product((110, None), pages):
-        cards = make_cards(picture.nodes, text_width)
+        cards = make_cards(picture, text_width, roomy=False)
         if flight := stairs(levels, cards, page.width, page.height):
             boxes, routes = flight
             last = boxes[levels.order[-1]]
@@ -124,37 +138,37 @@ def _indent(stages: Sequence[str], page: Page) -> float:
 def _plans(picture: GraphPicture, levels: Levels, stages: Sequence[str], pages: Sequence[Page]) -> Iterator[_Plan]:
     """From the most to the least wanted: with labels, with symbols alone, and on ever larger sheets."""
 
-    def plan(page: Page, indent: float, cards: list[Card]) -> _Plan:
+    def plan(page: Page, cards: list[Card]) -> _Plan:
+        indent = _indent(stages, page)
         return _Plan(page, indent, cards, build_grid(levels, cards, page.width - indent - 2 * MARGIN, page.height))
 
     if any(map(says_more, picture.nodes)) and len(picture.nodes) <= 80:
         for page in pages:
-            indent = _indent(stages, page)
-            room = page.width - indent - 2 * MARGIN + GAP_ACROSS
+            room = page.width - _indent(stages, page) - 2 * MARGIN + GAP_ACROSS
             widest = max(levels.bands.count(band) for band in levels.bands)
             wanted = max(levels.depth + bool(stages), min(widest, 4))
-            for columns in range(min(wanted, int(room / 76)), min(wanted, 3) - 1, -1):
-                yield plan(
-                    page,
-                    indent,
-                    make_cards(picture.nodes, min(room / columns - GAP_ACROSS - 2 * PADDING, 66), picture.edges),
-                )
-    bare = make_cards(picture.nodes, None, picture.edges)
-    for page in pages:
-        yield plan(page, _indent(stages, page), bare)
+            for columns in range(min(wanted, int(room / _NARROWEST_COLUMN)), min(wanted, 3) - 1, -1):
+                text_width = min(room / columns - GAP_ACROSS - 2 * PADDING, _WIDEST_LABEL)
+                yield plan(page, make_cards(picture, text_width, roomy=True))
+    bare = make_cards(picture, None, roomy=True)
+    tight = make_cards(picture, None, roomy=False)
+    area = sum((card.width + GAP_ACROSS) * (card.height + GAP_DOWN) for card in tight)
+    for cards, page in product((bare, tight), pages):
+        if page.width * page.height > area:
+            yield plan(page, cards)
     width, height = pages[0].width, pages[0].height
     while True:
         width, height = width * 1.15, height * 1.3
-        page = Page(width, height)
-        yield plan(page, _indent(stages, page), bare)
+        if width * height > 2 * area and width > 4 * levels.depth:
+            yield plan(Page(width, height), bare)
 
 
-def _fits(plan: _Plan, levels: Levels) -> bool:
-    grid, heights = plan.grid, band_heights(levels, plan.cards)
-    height = sum(len(lanes) * (high + GAP_DOWN) for lanes, high in zip(grid.lanes, heights, strict=True))
+def _fits(plan: _Plan) -> bool:
+    grid = plan.grid
     labelled = any(card.lines for card in plan.cards)
+    # Causal order is hard to see in very small steps, so they are kept for when nothing else is left to give up.
     step = grid.pitch * 0.24 if labelled or (not plan.page.landscape and plan.page.may_turn) else 3.0
-    return height <= plan.page.height and max(grid.widths) <= plan.room and (grid.pins != {} or grid.unit >= step)
+    return grid.height <= plan.page.height and max(grid.widths) <= plan.room and (grid.pins != {} or grid.unit >= step)
 
 
 def _boxes(plan: _Plan, levels: Levels, stages: Sequence[str]) -> tuple[list[Box], list[Band]]:

@@ -29,7 +29,10 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True)
 class Levels:
-    """`before` and `after` count the steps on the longest path to and from each node; `bands` numbers the used rows."""
+    """`before` and `after` count the steps on the longest path to and from each node; `bands` numbers the used rows.
+
+    `ranks` is `before` as it would be if every arrow within a band took a step, which is the room that they would like.
+    """
 
     links: list[Link]
     bands: list[int]
@@ -38,6 +41,7 @@ class Levels:
     children: list[list[Link]]
     before: list[int]
     after: list[int]
+    ranks: list[int]
 
     @property
     def depth(self) -> int:
@@ -73,12 +77,13 @@ def find_levels(picture: GraphPicture) -> Levels:
             parents[link.head].append(link)
             children[link.tail].append(link)
     order = list(TopologicalSorter({v: [link.tail for link in parents[v]] for v in index.values()}).static_order())
-    before, after = [0] * len(nodes), [0] * len(nodes)
+    before, after, ranks = ([0] * len(nodes) for _ in range(3))
     for v in order:
         before[v] = max((before[link.tail] + link.step for link in parents[v]), default=0)
+        ranks[v] = max((ranks[link.tail] + (bands[link.tail] >= bands[v]) for link in parents[v]), default=0)
     for v in reversed(order):
         after[v] = max((after[link.head] + link.step for link in children[v]), default=0)
-    return Levels(links, bands, order, parents, children, before, after)
+    return Levels(links, bands, order, parents, children, before, after, ranks)
 
 
 def _tiers(picture: GraphPicture) -> list[int]:

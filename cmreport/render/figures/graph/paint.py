@@ -30,7 +30,7 @@ MARK_PENS = {
 }
 _NOTE = Style(8, italic=True)
 # For the axis, and for edges that pass above or below all cards.
-_AXIS_ROOM = 32.0
+_AXIS_ROOM = 36.0
 
 
 def draw_graph(picture: GraphPicture, pages: Sequence[Page]) -> Drawing:

@@ -12,23 +12,30 @@ from cmreport.render.figures.graph.field import PIXEL, Field, pixels, thickened
 from cmreport.render.figures.graph.levels import Link
 from cmreport.render.figures.graph.shapes import Shape, detours, families
 
+# Past this many edges no routing makes a graph readable, so they run straight, behind the cards.
+MOST_ROUTED = 700
 ARROW_LENGTH = 5.6
 TIP_GAP = 1.2
 TIP_ROOM = 7.0
 # Prices, in crossings.
 SHARED_PIXEL = 0.25
-CROWDED_TIP = 9.0
+CROWDED_TIP = 14.0
 GLANCING_TIP = 1.2
 TIP_TURNED_BACK = 4.0
+DEAR = 9.0
 LEFTWARD = 30.0
 
 
-@dataclass(frozen=True)
+@dataclass
 class Route:
-    """The line stops short of each of its `tips`: the point of an arrowhead, and its direction as a unit vector."""
+    """The line stops short of each of its `tips`: the point of an arrowhead, and its direction as a unit vector.
+
+    `price` is what its bends, crossings and crowding cost when it was chosen.
+    """
 
     pieces: list[Piece]
     tips: list[tuple[complex, complex]]
+    price: float = 0.0
 
     def points(self, spacing: float) -> list[complex]:
         return sample([*self.pieces, *((tip - way * ARROW_LENGTH, tip) for tip, way in self.tips)], spacing)
@@ -43,11 +50,13 @@ class Route:
 
     def moved(self, by: complex) -> Route:
         pieces = [tuple(point + by for point in piece) for piece in self.pieces]
-        return Route(pieces, [(tip + by, way) for tip, way in self.tips])
+        return Route(pieces, [(tip + by, way) for tip, way in self.tips], self.price)
 
 
 def route_edges(boxes: Sequence[Box], links: Sequence[Link], left: float, right: float) -> list[Route]:
     """Short edges choose first, since long ones have more ways round. No route leaves the strip from left to right."""
+    if len(links) > MOST_ROUTED:
+        return [_sure(link, boxes, (boxes[link.tail].centre, boxes[link.head].centre)) for link in links]
     router = _Router(boxes, Field(boxes, left, right), patience=3 if len(links) <= 150 else 1)
 
     def urgency(e: int) -> tuple[bool, float]:
@@ -74,7 +83,6 @@ class _Router:
         self.boxes, self.field, self.patience = boxes, field, patience
         self.ends: list[list[tuple[complex, bool]]] = [[] for _ in boxes]
         self.trunks: dict[tuple[complex, str] | None, list[Route]] = {}
-        self.prices: dict[Link, float] = {}
 
     def route(self, link: Link) -> Route:
         tail, head = self.boxes[link.tail], self.boxes[link.head]
@@ -83,12 +91,11 @@ class _Router:
             price, chosen = self._cheapest(link, family, price, chosen)
             if price < 0.5 or (self.patience == 1 and price < LEFTWARD):
                 break
-        if chosen is None or price > (CROWDED_TIP if self.patience > 1 else inf):
+        if chosen is None or price > (DEAR if self.patience > 1 else inf):
             corners = self.field.detour(link.tail, link.head)
             price, chosen = self._cheapest(link, detours(corners, head), price, chosen)
-            chosen = chosen or self._build(link, corners, 2.0)
-        assert chosen, "A detour turns far enough from its cards to leave room for arrowheads"
-        self.prices[link] = price
+            chosen = chosen or _sure(link, self.boxes, corners)
+        chosen.price = price
         self._enter(link, chosen)
         return chosen
 
@@ -101,7 +108,7 @@ class _Router:
             self.ends[v].remove(end)
         if trunk := _trunk(link, route):
             self.trunks[trunk].remove(route)
-        if self._crowding(link, route) + self._crossing(link, route) > self.prices[link] + 1.2:
+        if self._crowding(link, route) + self._crossing(link, route) > route.price + 1.2:
             return True
         self._enter(link, route)
         return False
@@ -120,11 +127,11 @@ class _Router:
         for price, corners, radius in shapes:
             if price >= best or effort >= self.patience:
                 break
-            route = self._build(link, corners, radius)
+            route = _build(link, self.boxes, corners, radius)
             if route is None or (price := price + (crowding := self._crowding(link, route))) >= best:
                 continue
             if not self.field.free(route.pixels, link.tail, link.head):
-                effort += 0.15
+                effort += 0.15 if self.patience > 1 else 0.34
                 continue
             effort += 0.25 if crowding > 1 else 1
             if (price := price + self._crossing(link, route)) < best:
@@ -153,21 +160,29 @@ class _Router:
                     price += weight * (0.1 + 2.5 * (1 - distance / TIP_ROOM) ** 2)
         return price
 
-    def _build(self, link: Link, corners: Sequence[complex], radius: float) -> Route | None:
-        tail = self.boxes[link.tail].grown(0 if link.directed else TIP_GAP)
-        head = self.boxes[link.head].grown(TIP_GAP)
-        start, inner, end = corners[0], corners[1:-1], corners[-1]
-        if inner and (tail.grown(4).holds(inner[0]) or head.grown(4).holds(inner[-1])):
+
+def _build(link: Link, boxes: Sequence[Box], corners: Sequence[complex], radius: float) -> Route | None:
+    """The part of a path that lies between its two cards; None if that leaves no room for an arrowhead."""
+    tail = boxes[link.tail].grown(0 if link.directed else TIP_GAP)
+    head = boxes[link.head].grown(TIP_GAP)
+    start, inner, end = corners[0], corners[1:-1], corners[-1]
+    if inner and (tail.grown(4).holds(inner[0]) or head.grown(4).holds(inner[-1])):
+        return None
+    points = [tail.exit(start, corners[1]), *inner, head.exit(end, corners[-2])]
+    tips = []
+    for at, before in ((-1, -2), (0, 1))[: 1 if link.directed else 2]:
+        tip, leg = points[at], points[at] - points[before]
+        if abs(leg) < ARROW_LENGTH + 0.5:
             return None
-        points = [tail.exit(start, corners[1]), *inner, head.exit(end, corners[-2])]
-        tips = []
-        for at, before in ((-1, -2), (0, 1))[: 1 if link.directed else 2]:
-            tip, leg = points[at], points[at] - points[before]
-            if abs(leg) < ARROW_LENGTH + 0.5:
-                return None
-            tips.append((tip, leg / abs(leg)))
-            points[at] = towards(tip, points[before], ARROW_LENGTH - 0.6)
-        return Route(rounded(points, radius), tips)
+        tips.append((tip, leg / abs(leg)))
+        points[at] = towards(tip, points[before], ARROW_LENGTH - 0.6)
+    return Route(rounded(points, radius), tips)
+
+
+def _sure(link: Link, boxes: Sequence[Box], corners: Sequence[complex]) -> Route:
+    route = _build(link, boxes, corners, 2.0)
+    assert route, "Cards stand, and detours turn, far enough apart to leave room for arrowheads"
+    return route
 
 
 def _ends(link: Link, route: Route) -> list[tuple[int, tuple[complex, bool]]]:

@@ -107,6 +107,6 @@ def _steps(tail: Box, head: Box) -> Iterator[Shape]:
 def detours(corners: Sequence[complex], head: Box) -> Iterator[Shape]:
     """A way round the cards, as round as it can be, and with its end moved apart from other arrowheads."""
     shifts = (0, head.width / 4, -head.width / 4, head.height / 3 * 1j, -head.height / 3 * 1j)
-    for rank, radius in enumerate((60.0, 24.0, 10.0, 4.0)):
-        for shift in shifts:
-            yield Shape(1.5 + 0.5 * len(corners) + 0.2 * rank, [*corners[:-1], corners[-1] + shift], radius)
+    for k, shift in enumerate(shifts):
+        for rank, radius in enumerate((60.0, 20.0, 7.0)):
+            yield Shape(1.5 + 0.5 * len(corners) + 0.3 * k + 0.1 * rank, [*corners[:-1], corners[-1] + shift], radius)
