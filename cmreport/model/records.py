@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,11 @@ class Listing:
     given: tuple[str, ...] = ()
     counted: tuple[str, ...] = ()
     absent: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def listed(self) -> int:
+        """The number of rows that come from the file. Those of absent people follow them."""
+        return len(self.counts) - len(self.absent)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,3 +60,12 @@ class Records:
             unknown = listing.columns[node] == UNKNOWN
             inside, unsure = inside & (unknown | (listing.columns[node] == value)), unsure | unknown
         return None if (inside & unsure).any() else int(listing.counts[inside].sum())
+
+    def patterns(self, variables: Collection[str]) -> dict[tuple[bool, ...], int]:
+        """The people in the file, by which of these variables they have on record."""
+        found: Counter[tuple[bool, ...]] = Counter()
+        for listing in self.listings:
+            seen = zip(*((listing.columns[variable] != UNKNOWN).tolist() for variable in variables), strict=True)
+            for pattern, people in zip(seen, listing.counts[: listing.listed].tolist(), strict=False):
+                found[pattern] += people
+        return found

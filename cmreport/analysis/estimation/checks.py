@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import replace
 from math import erfc, exp, lgamma, log, sqrt
 
@@ -15,7 +14,7 @@ from cmreport.analysis.estimation.results import DataSummary, IndependenceTest, 
 from cmreport.analysis.implications import Implication, testable_implications
 from cmreport.analysis.numeric.table import Array
 from cmreport.model.design import POPULATION, Design
-from cmreport.model.records import UNKNOWN, Records
+from cmreport.model.records import Records
 
 MOST_PATTERNS = 20
 # Strata with a smaller expected count are left out of a test, as the chi-squared law fails there.
@@ -43,18 +42,11 @@ def summarise(design: Design, records: Records, gate: Disclosure) -> DataSummary
 
 
 def _patterns(design: Design, records: Records, gate: Disclosure) -> tuple[Pattern, ...]:
-    """Of the people in the file; those who are absent from it come last in each listing."""
-    found: Counter[tuple[bool, ...]] = Counter()
-    for listing in records.listings:
-        rows = len(listing.counts) - len(listing.absent)
-        seen = np.stack([listing.columns[variable][:rows] != UNKNOWN for variable in design.recorded], 1)
-        first, kind = distinct(np.packbits(seen, axis=1))
-        for pattern, people in zip(seen[first].tolist(), np.bincount(kind, listing.counts[:rows]), strict=True):
-            found[tuple(pattern)] += int(people)
+    found = records.patterns(design.recorded)
     common = [pattern for pattern, people in found.items() if not gate.hides(people)]
     common = sorted(common, key=lambda pattern: (gate.show(found[pattern]).value, pattern), reverse=True)
     common = common if len(common) <= MOST_PATTERNS else common[: MOST_PATTERNS - 1]
-    rest = found.total() - sum(found[pattern] for pattern in common)
+    rest = records.people - sum(found[pattern] for pattern in common)
     patterns = [Pattern(pattern, gate.show(found[pattern])) for pattern in common]
     return (*patterns, *([Pattern(None, gate.show(rest))] if rest else []))
 

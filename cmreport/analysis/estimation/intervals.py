@@ -43,7 +43,7 @@ def _error(a: float, b: float, correlation: float) -> float:
 
 
 def difference(a: Risk, b: Risk) -> Interval:
-    """The two intervals combined, allowing for their correlation (Newcombe 1998)."""
+    """The two intervals combined, allowing for their correlation (Zou and Donner 2008)."""
     first, second, correlation = a.interval(), b.interval(), _correlation(a, b)
     below = _error(a.value - first.lower, second.upper - b.value, correlation)
     above = _error(first.upper - a.value, b.value - second.lower, correlation)

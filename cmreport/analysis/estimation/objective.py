@@ -60,7 +60,8 @@ class _Splitter:
 
     def split(self, missing: int, zeros: int) -> Iterator[tuple[int, int]]:
         """Each term's missing nodes and factors."""
-        needed, sums = ~missing, []
+        needed = ~missing
+        sums: list[tuple[int, int]] = []
         for factor in reversed(range(len(self.plain))):
             if needed >> factor & 1 and not self.within[factor] & zeros:
                 over, factors = self.reads(factor, zeros) & missing, 1 << factor
@@ -80,7 +81,7 @@ def _mask(flags: Array) -> int:
 
 
 class Objective:
-    """`counts` holds the terms that have no sum, cell by cell. `coupled` marks the tables that enter the other terms."""
+    """`counts` holds the terms that have no sum, cell by cell. `coupled` marks the tables in the others."""
 
     def __init__(self, parameters: Parameters, evidence: Evidence) -> None:
         self.parameters, self.nodes = parameters, list(parameters.factors)

@@ -68,7 +68,7 @@ class Parameters:
 
     def largest(self, theta: Array) -> Array:
         """For each cell, the largest cell of its row."""
-        return np.lexsort((-theta, self.row))[self.starts][self.row]
+        return np.asarray(np.lexsort((-theta, self.row))[self.starts][self.row])
 
     def cells(self, node: str, values: Mapping[str, Array]) -> Array:
         """The cell of the node's table at these values of the variables and selections."""
@@ -78,7 +78,7 @@ class Parameters:
             if axis.endswith("*") and (selection := self.design.measured_by[underlying(axis)]) != POPULATION:
                 value = np.where(values[selection] == 1, value, self.levels[axis] - 1)
             index = index * self.levels[axis] + value.astype(np.int32)
-        return index + self.spans[node].start
+        return np.asarray(index + self.spans[node].start)
 
     def sources(self, node: str) -> tuple[str, ...]:
         """The variables and selections that fix a node's value: itself, or those behind a data node."""

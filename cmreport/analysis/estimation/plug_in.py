@@ -104,7 +104,7 @@ class PlugIn:
         return risks(found[0], found[1] if found[1:] else None)
 
     def _moved(self, formula: Expression, theta: Array, used: Array) -> Iterator[tuple[Array, Table]]:
-        """The formula with an imaginary step in one cell after another, which gives derivatives without cancellation."""
+        """The formula with an imaginary step in one cell after another, which gives exact derivatives."""
         largest = self.parameters.largest(theta)
         waiting = np.flatnonzero(used & (theta > 0) & (largest != np.arange(len(theta))))
         batch = min(_BATCH, max(1, 2_000_000 // len(theta)))

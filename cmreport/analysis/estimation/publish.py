@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -23,13 +23,17 @@ class Publisher:
     gate: Disclosure
     records: Records
 
-    def _cells(self, nodes: Iterable[str]) -> list[float]:
+    def _cells(self, nodes: Collection[str]) -> list[float]:
         """The cross table of the nodes. Missing counts as a value, since it can be found by subtraction."""
         found = []
         for listing in self.records.listings:
             if columns := [listing.columns[node] for node in map(underlying, nodes) if node in listing.columns]:
                 found += np.bincount(distinct(np.stack(columns, 1))[1], listing.counts).tolist()
         return found
+
+    def _fewest(self, conditions: Collection[str]) -> int:
+        """The smallest denominator that a probability with these conditions can have."""
+        return int(min(self._cells(conditions), default=self.records.people))
 
     def _blurred(self, numbers: Iterable[_Number], people: int) -> tuple[_Number, ...]:
         return tuple(
@@ -49,7 +53,7 @@ class Publisher:
         cells = self._cells([node for node, _ in query.term.outcome + query.term.do + query.term.given])
         if found.estimates and not self.gate.allows(cells):
             return QueryEstimate(obstacles=(Obstacle("withheld"),))
-        people = int(min(cells, default=self.records.people))
+        people = self._fewest([node for node, _ in query.term.do + query.term.given])
         estimates, contrasts = self._blurred(found.estimates, people), self._blurred(found.contrasts, people)
         return QueryEstimate(estimates, contrasts, tuple(dict.fromkeys(obstacles)), found.external)
 
@@ -59,4 +63,4 @@ class Publisher:
         cells = self._cells((*found.given, found.node))
         if not self.gate.allows(cells):
             return replace(found, estimates=(), omitted=True)
-        return replace(found, estimates=self._blurred(found.estimates, int(min(cells))))
+        return replace(found, estimates=self._blurred(found.estimates, self._fewest(found.given)))

@@ -40,7 +40,8 @@ def column_names(design: Design, source: DataSource) -> dict[str, str]:
 def find_columns(design: Design, source: DataSource, sheet: Sheet) -> Columns:
     """Letter case counts only where it tells two names apart, as m1 from M1."""
     names, header = column_names(design, source), [cell.strip() for cell in sheet.header]
-    at, places, problems = Position(sheet.file, sheet.header_row), {}, []
+    at, problems = Position(sheet.file, sheet.header_row), []
+    places: dict[str, int] = {}
     if not any(header):
         raise InputError(Problem(Position(sheet.file), "the file is empty"))
     loose = [None if cell in names.values() else folded(cell) for cell in header]

@@ -148,7 +148,7 @@ class Stages:
 
     def _below(self, selection: str) -> dict[str, int]:
         """Absent people are outside each inner selection of which the file, or an n, accounts for every member."""
-        row = {}
+        row: dict[str, int] = {}
         for inner in _inner(self.design, selection):
             if _stated(self.design, inner) is not None or self._lists_outsiders(inner):
                 row |= {s: 0 for s in self.own if inner in self.design.chain(s)}

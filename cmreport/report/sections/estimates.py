@@ -1,0 +1,159 @@
+"""The section that gives numbers: each query's estimates and contrasts, a forest plot, and the fitted model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from cmreport.analysis.estimation.results import QueryEstimate
+from cmreport.model.design import Query
+from cmreport.report.context import Context
+from cmreport.report.document import Block, Figure, Math, Paragraph, Reference, Row, Section, Span, Table, Text
+from cmreport.report.phrases import joined, listing, plain_listing, quantity, question, words
+from cmreport.report.pictures import ForestPicture, ForestRow
+from cmreport.report.sections.data_checks import data_section
+from cmreport.report.sections.estimates_fit import fit_section
+from cmreport.report.sections.estimates_words import NAIVE, Wording
+
+_MOST_ROWS = 48
+_MOST_PLOTTED = 26
+_MOST_IN_HEADLINE = 3
+
+
+def section(context: Context) -> Section | None:
+    if (estimation := context.analysis.estimation) is None:
+        return None
+    wording = Wording(context, estimation)
+    blocks: list[Block] = []
+    if any(found.estimates for found in estimation.queries):
+        blocks.append(_method(context))
+    for k, (query, found) in enumerate(zip(context.design.queries, estimation.queries, strict=True), 1):
+        blocks += _query_blocks(context, wording, k, query, found)
+    blocks += _forest(wording)
+    blocks += filter(None, (fit_section(wording), data_section(context, wording)))
+    return Section("estimates", "Estimates from the data", tuple(blocks))
+
+
+def headline(context: Context, k: int) -> Text | None:
+    """The main numbers of query k, counted from 1, or the reason why it has none."""
+    if (estimation := context.analysis.estimation) is None:
+        return None
+    query, found, wording = context.design.queries[k - 1], estimation.queries[k - 1], Wording(context, estimation)
+    shown = wording.shown(query, found)
+    if found.obstacles and not shown:
+        return ("These data give no estimate. ", wording.obstacle(found.obstacles[0]))
+    event = wording.event(query)
+    if not shown or not event or len(shown) > _MOST_IN_HEADLINE:
+        return "The data give estimates, with 95% confidence intervals." if shown else None
+    values: list[str] = []
+    for _, estimate in shown:
+        number, interval, _ = wording.numbers(estimate)
+        conditions = wording.settings(tuple(pair for pair in estimate.at if pair[0] not in dict(event)))
+        text = f"{number} ({'' if values else '95% confidence interval '}{interval})"
+        values.append(f"{text} with {conditions}" if conditions else text)
+    text = f"The estimated probability of {wording.settings(event)} is {plain_listing(values)}."
+    if len(shown) == 2 and found.contrasts:
+        contrasts = (f"the {c.measure} is {wording.with_interval(c)}" for c in found.contrasts[:2])
+        text += f" Comparing the second with the first, {plain_listing(contrasts)}."
+    return (text, *((" Other values have no estimate. ", wording.obstacle(o)) for o in found.obstacles[:1]))
+
+
+def _method(context: Context) -> Paragraph:
+    return Paragraph(
+        "Each estimate is the identified formula, evaluated at the maximum of the observed-data likelihood "
+        f"{context.cite('karvanen2015')}. The model assumes the diagram and nothing else: each variable and selection "
+        "has a free probability for every combination of its conditions. Standard errors come from the observed "
+        f"information by the delta method. They give score intervals for probabilities {context.cite('wilson1927')}, "
+        f"which are combined for differences {context.cite('zou2008')}; intervals for ratios are found on the "
+        "logarithmic scale."
+    )
+
+
+def _subject(wording: Wording, query: Query) -> str:
+    """What the rows of a query's table are probabilities of."""
+    design, term = wording.design, query.term
+    event = wording.event(query)
+    text = f"probability of {wording.settings(event)}" if event else "probability of each value"
+    text += "" if event else f" of {plain_listing(words(design, node) for node, _ in term.outcome)}"
+    actions = [
+        f"{words(design, node)} were set to "
+        + ("each value" if isinstance(value, str) else wording.estimation.level(node, value))
+        for node, value in term.do
+    ]
+    text += f" if {plain_listing(actions)}" if actions else ""
+    if free := [words(design, node) for node, value in term.given if isinstance(value, str)]:
+        text += f", by {plain_listing(free)}"
+    if fixed := tuple((node, value) for node, value in term.given if isinstance(value, int)):
+        text += f", among those {'' if fixed[0][0] in design.selections else 'with '}{wording.settings(fixed)}"
+    return text
+
+
+def _query_blocks(context: Context, wording: Wording, k: int, query: Query, found: QueryEstimate) -> Iterator[Block]:
+    title = Span("strong", question(wording.design, query))
+    reasons = joined(map(wording.obstacle, found.obstacles), " ")
+    if not wording.shown(query, found):
+        if not reasons:
+            undecided = context.analysis.answers[k - 1].verdict == "undecided"
+            state = "is not known to be" if undecided else "is not"
+            reasons = (f"It {state} identified from what the study records", " (see ", Reference(f"query-{k}"), ").")
+        yield Paragraph((title, " No estimate is given. ", reasons))
+        return
+    text: list[Text] = [title, " The estimates are in ", Reference(f"estimates-{k}"), "."]
+    if found.external:
+        laws = listing(Math(wording.notation.expression(law.term)) for law in found.external)
+        text += [" The intervals treat the external values of ", laws, " as exact."]
+    yield Paragraph((*text, *((" Some values have no estimate. ", reasons) if reasons else ())))
+    yield _table(wording, k, query, found)
+
+
+def _table(wording: Wording, k: int, query: Query, found: QueryEstimate) -> Table:
+    shown = wording.shown(query, found)
+    rows = [(name, *wording.numbers(estimate)) for name, estimate in shown[:_MOST_ROWS]]
+    contrasts = found.contrasts[: (_MOST_ROWS - len(rows)) // 3 * 3]
+    rows += [(f"{c.measure.capitalize()}, {wording.versus(c, query)}", *wording.numbers(c)) for c in contrasts]
+    compared = any(estimate.naive is not None for _, estimate in shown) and not wording.design.plain
+    notes = [
+        f"“{NAIVE}” uses only the people who have every variable of the causal formula on record, as if they were a "
+        "random sample of the population."
+    ] * compared
+    if len(rows) < len(shown) + len(found.contrasts):
+        notes.append(f"The table stops at {len(rows)} rows; the JSON output has them all.")
+    if len(found.contrasts) != 3 * sum(contrast.measure == "risk difference" for contrast in found.contrasts):
+        notes.append("A ratio is left out where a probability of 0 or 1 makes it zero or infinite.")
+    columns = 3 + compared
+    return Table(
+        f"estimates-{k}",
+        ("Estimated ", _subject(wording, query), ", ", Math(wording.notation.expression(query.term)), "."),
+        ("Quantity", "Estimate", "95% interval", NAIVE)[:columns],
+        tuple(Row(row[:columns]) for row in rows),
+        "lrrr"[:columns],
+        note=" ".join(notes),
+    )
+
+
+def _forest(wording: Wording) -> Iterator[Block]:
+    design, described, left_out = wording.design, [], False
+    rows: list[ForestRow] = []
+    for query, found in zip(design.queries, wording.estimation.queries, strict=True):
+        shown = wording.shown(query, found)
+        if not shown or len(rows) + len(shown) >= _MOST_PLOTTED:
+            left_out |= bool(shown)
+            continue
+        subject = _subject(wording, query)
+        rows.append(ForestRow(subject[0].upper() + subject[1:]))
+        rows += [
+            ForestRow(name, e.interval, wording.with_interval(e), None if design.plain else e.naive)
+            for name, e in shown
+        ]
+        described.append(quantity(design, query))
+    if not rows:
+        return
+    caption = "Estimated probabilities with 95% confidence intervals."
+    if any(row.comparison is not None for row in rows):
+        caption += " Open circles show what ignoring the design would have given."
+    caption += " Questions with many values are in the tables only." if left_out else ""
+    yield Figure(
+        "forest",
+        ForestPicture(tuple(rows), "Probability", ("Estimate and 95% interval", NAIVE)),
+        caption,
+        f"A forest plot of {plain_listing(described)}. The tables of this section hold the same numbers.",
+    )
