@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import json
 from dataclasses import replace
 from typing import Any
 
@@ -35,10 +36,11 @@ class Results(Analysis):
         return {answer.query.text: answer.verdict for answer in self.answers}
 
     def to_json(self, advice: bool = False) -> dict[str, Any]:
-        """What `cmreport check --json` prints."""
+        """What `cmreport check --json` prints, as plain dicts and lists."""
         from cmreport.report.json_report import json_report
 
-        return json_report(self, advice)
+        report: dict[str, Any] = json.loads(json.dumps(json_report(self, advice)))
+        return report
 
     def with_options(self, options: ReportOptions) -> Results:
         """The same results for another layout. Another threshold changes what may be shown, so it starts afresh."""

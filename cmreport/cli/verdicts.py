@@ -9,6 +9,8 @@ from cmreport.analysis.results import Analysis
 from cmreport.report.json_report import path_text
 
 _WIDTH = 100
+_MOST_SETS = 3
+_MOST_ESTIMATES = 24
 
 
 def describe(analysis: Analysis, advice: bool) -> str:
@@ -18,6 +20,7 @@ def describe(analysis: Analysis, advice: bool) -> str:
         ("Missingness", list(_missingness(analysis))),
         ("Independences", list(_independences(analysis))),
         ("Queries", list(_queries(analysis))),
+        ("Estimates (95% interval)", list(_estimates(analysis))),
     ):
         if rows:
             lines += ["", heading, *_aligned(rows)]
@@ -67,5 +70,25 @@ def _independences(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
 
 def _queries(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
     for answer in analysis.answers:
-        detail = ", ".join(answer.derivation.methods) if answer.derivation else ""
-        yield answer.query.text, answer.verdict.replace("-", " "), answer.witness.kind if answer.witness else detail
+        detail = f"proof: {answer.witness.kind}" if answer.witness else ""
+        if answer.derivation and answer.derivation.methods:
+            detail = "by " + ", ".join(answer.derivation.methods)
+        yield answer.query.text, answer.verdict.replace("-", " "), detail
+        if sets := [", ".join(chosen) for chosen in answer.causal.adjustment_sets or () if chosen]:
+            more = " or others" * (len(sets) > _MOST_SETS or answer.causal.more_sets)
+            yield "", "", f"in the causal model, adjust for {{{'} or {'.join(sets[:_MOST_SETS])}}}{more}"
+
+
+def _estimates(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
+    estimation = analysis.estimation
+    if estimation is None:
+        return
+    for query, found in zip(analysis.design.queries, estimation.queries, strict=True):
+        for estimate in found.estimates[:_MOST_ESTIMATES]:
+            lower, value, upper = estimate.interval
+            at = ", ".join(f"{node}={estimation.level(node, level)}" for node, level in estimate.at)
+            yield query.text, at, f"{value:.3g} ({lower:.3g} to {upper:.3g})"
+        if len(found.estimates) > _MOST_ESTIMATES:
+            yield query.text, "", f"and {len(found.estimates) - _MOST_ESTIMATES} more, which --json lists"
+        for cause in dict.fromkeys(obstacle.cause for obstacle in found.obstacles):
+            yield query.text, "no estimate", f"{cause}; the report explains"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from cmreport.analysis.results import Analysis
 from cmreport.model.study import SECTIONS
@@ -29,10 +28,10 @@ def compose(analysis: Analysis, names: Sequence[str] = ()) -> Document:
 
 def write_sections(analysis: Analysis, names: Sequence[str]) -> Iterator[Section]:
     """Those of the named sections that apply, in the report's order. Each is worked out only when it is reached."""
-    context = Context(analysis)
+    context = Context(analysis, names)
     written: list[Section] = []
     for name in SECTIONS:
-        if name in names and find_spec(f"cmreport.report.sections.{name}"):
+        if name in names:
             module = import_module(f"cmreport.report.sections.{name}")
             # A checklist points into the rest of the report.
             section = module.section(context, written) if name == "checklists" else module.section(context)

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from cmreport.analysis.results import Analysis
+from cmreport.model.study import SECTIONS
 from cmreport.report.citations import WORKS
 from cmreport.report.notation import Notation
 
 
 class Context:
-    """One report's results and notation, and the works that it has cited so far."""
+    """One report's results, notation and chosen sections, and the works that it has cited so far."""
 
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, sections: Sequence[str] = SECTIONS) -> None:
+        self.sections = sections
         self.analysis = analysis
         self.design = analysis.design
         self.notation = Notation(analysis.design)

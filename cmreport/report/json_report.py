@@ -19,12 +19,7 @@ _MOST_VARIABLES_IN_STRATA = 20
 def json_report(analysis: Analysis, advice: bool = False) -> dict[str, Json]:
     design = analysis.design
     queries = [_query(design, answer) for answer in analysis.answers]
-    if advice:
-        from cmreport.report.json_advice import advice_json
-
-        for entry, advised in zip(queries, analysis.advice, strict=True):
-            entry["advice"] = advice_json(design, advised)
-    return {
+    report = {
         "spec": design.study.source,
         "cmreport": VERSION,
         "title": design.study.title,
@@ -36,11 +31,21 @@ def json_report(analysis: Analysis, advice: bool = False) -> dict[str, Json]:
         ],
         "queries": queries,
         "likelihood": _likelihood(analysis),
-        "flow": {
-            "arms": list(analysis.flow.arms),
-            "steps": {name: asdict(step) for name, step in analysis.flow.steps.items()},
-        },
+        "flow": _flow(analysis),
     }
+    if analysis.estimation:
+        from cmreport.report.json_estimates import data_json, query_estimates
+
+        report["data"] = data_json(design, analysis.estimation)
+        for number, entry in enumerate(queries, 1):
+            entry |= query_estimates(analysis.estimation, number)
+    if advice:
+        from cmreport.report.json_advice import advice_json
+
+        report["implications"] = [asdict(implication) for implication in analysis.implications.found]
+        for entry, advised in zip(queries, analysis.advice, strict=True):
+            entry["advice"] = advice_json(design, advised)
+    return report
 
 
 def path_text(path: Path) -> str:
@@ -94,6 +99,12 @@ def _step(write: FormulaWriter, step: Step) -> Json:
         for separation in step.because
     ]
     return {"left": write(step.left), "right": write(step.right), "rule": step.rule, "because": because}
+
+
+def _flow(analysis: Analysis) -> Json:
+    flow = analysis.flow
+    counted = {name: step for name, step in flow.steps.items() if step.n.total or step.reasons or step.samples}
+    return {"arms": list(flow.arms), "steps": {name: asdict(step) for name, step in counted.items()}}
 
 
 def _likelihood(analysis: Analysis) -> Json:

@@ -8,6 +8,7 @@ import sys
 
 from cmreport import api
 from cmreport.model.errors import InputError, Position, Problem
+from cmreport.report.json_report import json_report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
             results = api.analyze(api.load(path))
             results.validate()
             if arguments.json:
-                print(json.dumps(results.to_json(arguments.advice)), flush=True)
+                print(json.dumps(json_report(results, arguments.advice)), flush=True)
             else:
                 from cmreport.cli.verdicts import describe
 

@@ -31,18 +31,25 @@ def _question(context: Context, answer: Answer, number: int) -> Box:
     numbered = f"Question {number}. " if len(context.design.queries) > 1 else ""
     asked = Span("strong", numbered + question(context.design, answer.query))
     pointer = (" (", Reference(f"query-{number}"), ")")
-    said = [(verdict(answer.verdict), pointer, "."), *_explanation(context, answer), *key_advice(context, number)]
-    return Box((Paragraph(asked), Paragraph(joined(said, " "))))
+    said = [(verdict(answer.verdict), pointer, "."), _explanation(context, answer)]
+    if "advice" in context.sections:
+        said += key_advice(context, number)
+    blocks = [Paragraph(asked), Paragraph(joined(said, " "))]
+    if "estimates" in context.sections and context.design.data:
+        from cmreport.report.sections.estimates import headline
+
+        blocks += [Paragraph(numbers)] if (numbers := headline(context, number)) else []
+    return Box(tuple(blocks))
 
 
-def _explanation(context: Context, answer: Answer) -> list[Text]:
+def _explanation(context: Context, answer: Answer) -> Text:
     if answer.verdict == "undecided":
-        return ["Neither a way to answer it nor a proof that there is none was found."]
+        return "Neither a way to answer it nor a proof that there is none was found."
     if answer.derivation is None:
-        return [witness_sentence(context, answer)]
+        return witness_sentence(context, answer)
     ways = _ways(context, answer)
     subject = "Complete data" if context.design.plain else "The data"
-    return [f"{subject} can answer it" + (f" by {', and by '.join(ways)}." if ways else " directly.")]
+    return f"{subject} can answer it" + (f" by {', and by '.join(ways)}." if ways else " directly.")
 
 
 def _ways(context: Context, answer: Answer) -> list[str]:
