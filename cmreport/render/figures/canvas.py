@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from html import escape
+from itertools import groupby
 from typing import Literal
 
 from cmreport.render.figures.geometry import Box, Piece
 from cmreport.render.figures.lettering import Glyphs, Style
-from cmreport.render.fonts import FONT_FAMILY
+from cmreport.render.fonts import FONT_FAMILY, has_glyph
 
 Colour = Literal["ink", "muted", "rule", "faded", "paper", "band", "accent", "tint", "added", "removed"]
 COLOURS: dict[Colour, str] = {
@@ -57,6 +58,10 @@ def _pair(point: complex) -> str:
 
 def _xml(text: str) -> str:
     return escape(_NOT_XML.sub(" ", text))
+
+
+def _is_math(character: str) -> bool:
+    return not has_glyph(character, "text") and has_glyph(character, "math")
 
 
 def _paint(fill: Colour | None, pen: Pen | None, role: str = "") -> str:
@@ -112,7 +117,10 @@ class Canvas:
             width = style.width(text)
             left = at.real - align * width
             anchor = {0.5: ' text-anchor="middle"', 1: ' text-anchor="end"'}.get(align, "")
-            self._text(at, text, style, colour, anchor)
+            if text.isascii() or not any(map(_is_math, text)):
+                self._text(at, text, style, colour, anchor)
+            else:
+                self._mixed_text(complex(left, at.imag), text, style, colour)
             self.labels.append(Box(left, at.imag - 0.75 * style.size, left + width, at.imag + 0.22 * style.size))
 
     def lines(self, top: complex, lines: Iterable[str], style: Style, colour: Colour = "ink", align: float = 0) -> None:
@@ -130,6 +138,14 @@ class Canvas:
         for offset, text, style in glyphs.runs:
             self._text(at + offset, text, style, colour)
         self.labels.append(glyphs.box.moved(at))
+
+    def _mixed_text(self, at: complex, text: str, style: Style, colour: Colour) -> None:
+        """Signs from the math font stand apart, since for one of them resvg would set the whole line in that font."""
+        for _, characters in groupby(text, _is_math):
+            run = "".join(characters)
+            if shown := run.strip(" "):
+                self._text(at + style.width(run[: run.index(shown)]), shown, style, colour)
+            at += style.width(run)
 
     def _text(self, at: complex, text: str, style: Style, colour: Colour, more: str = "") -> None:
         more += ' font-style="italic"' * style.italic + ' font-weight="bold"' * style.bold

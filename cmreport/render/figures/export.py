@@ -86,16 +86,14 @@ def _bitmap(drawing: Drawing, form: str, dpi: int) -> bytes:
     import resvg_py
     from PIL import Image
 
-    # For one character that a font lacks, resvg sets the whole line in another, unless that character stands apart.
-    lacking = [c for c in dict.fromkeys(drawing.svg) if not (c.isascii() or fonts.has_glyph(c, "text"))]
-    apart = {ord(c): f"""<tspan font-family="'cmreport Math'">{c}</tspan>""" for c in lacking}
+    shipped = all(c.isascii() or fonts.has_glyph(c, "text") or fonts.has_glyph(c, "math") for c in set(drawing.svg))
     png = resvg_py.svg_to_bytes(
-        svg_string=drawing.svg.translate(apart),
+        svg_string=drawing.svg,
         width=across,
         dpi=dpi,
         background="#ffffff",
         font_files=[str(file) for file in fonts.font_files()],
-        skip_system_fonts=all(fonts.has_glyph(c, "math") for c in lacking),
+        skip_system_fonts=shipped,
     )
     output = io.BytesIO()
     options = {"compression": "tiff_lzw"} if form == "TIFF" else {}

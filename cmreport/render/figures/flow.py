@@ -117,27 +117,32 @@ def _panel(box: FlowBox, left: float, width: float, aside: bool) -> Panel:
     return panel
 
 
-def _across(box: FlowBox, depth: int, left: float, right: float) -> Step:
-    """Lay out a run of boxes, down to where it splits or ends. They share one stem and one width."""
+def _across(box: FlowBox, depth: int, left: float, right: float, like: float = 120.0) -> Step:
+    """Lay out a run of boxes, down to where it splits or ends. They share one stem and one width.
+
+    That width is at least `like`, room permitting, so that branches side by side match.
+    """
     run = [box]
     while len(run[-1].following) == 1:
         run.append(run[-1].following[0])
     span = right - left
     share = (span + GUTTER) / _columns(box)
+    branches = [_natural_width(below, TITLE) + 6 for child in run[-1].following for below in _boxes(child)]
     following, x = [], left
     for child in run[-1].following:
-        following.append(_across(child, depth + len(run), x, x + share * _columns(child) - GUTTER))
+        following.append(
+            _across(child, depth + len(run), x, x + share * _columns(child) - GUTTER, max(like, *branches))
+        )
         x += share * _columns(child)
     asides = [member.aside for member in run if member.aside]
     aside_width = max((_natural_width(aside, ASIDE_TITLE) for aside in asides), default=0.0)
-    width = min(span, WIDEST, max(120, *(_natural_width(member, TITLE) + 6 for member in run)))
+    width = min(span, WIDEST, max(like, *(_natural_width(member, TITLE) + 6 for member in run)))
     if following:
         stem = (following[0].stem + following[-1].stem) / 2
     elif asides:
         stem = left + min(width / 2, max(0.12 * span, span - SIDE_ARROW - min(aside_width, 140)))
     else:
-        stem, width = left + span / 2, span if depth else width
-        stem = stem if depth else left + width / 2
+        stem = left + (span if depth else width) / 2
     start = min(max(left, stem - width / 2), right - width)
     aside_left = max(stem + SIDE_ARROW, min(start + width + SIDE_ARROW, right - aside_width))
     for offset, member in reversed(list(enumerate(run))):

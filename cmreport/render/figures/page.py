@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from cmreport.render.geometry import TEXT_WIDTH as TEXT_WIDTH
-
 
 class Page(NamedTuple):
     """`may_turn` says that a landscape page is to be had, should this one be too narrow."""

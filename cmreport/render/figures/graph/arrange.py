@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from itertools import combinations
 from math import inf, log
 from random import Random
 
 from cmreport.render.figures.graph.grid import Cell, Grid
-from cmreport.render.figures.graph.levels import Levels
+from cmreport.render.figures.graph.levels import Levels, Link
 from cmreport.render.figures.graph.sketch import Sketch
 
 EFFORT = 15_000
 OWN_LANE = 0.8
+OFF_LEFT = 0.8
+SWAPPED = 1.5
 HOT, COLD = 3.5, 0.2
 MOST_SHOVED = 8
 
@@ -38,6 +41,12 @@ class _Annealer:
         self.standing: list[list[int]] = [[] for _ in range(grid.lanes[-1].stop)]
         for v, (_, lane) in enumerate(grid.cells):
             self.standing[lane].append(v)
+        # A reader pairs the data nodes of a stage with their variables by their order from left to right.
+        self.rivals: list[list[tuple[Link, Link]]] = [[] for _ in grid.cells]
+        for one, other in combinations([link for link in levels.links if link.measures], 2):
+            if levels.bands[one.head] == levels.bands[other.head]:
+                for v in (one.tail, one.head, other.tail, other.head):
+                    self.rivals[v].append((one, other))
         nodes, edges = range(len(grid.cells)), range(len(levels.links))
         self.sketch.drop(nodes, edges, self.sketch.price(nodes, edges, inf)[1])
 
@@ -137,6 +146,8 @@ class _Annealer:
             return
         cells, sketch = self.grid.cells, self.sketch
         edges = list(dict.fromkeys(e for v in nodes for e in self.touching[v]))
+        origins = [v for v in self.levels.origins if v in nodes]
+        rivals = [pair for v in nodes for pair in self.rivals[v]]
         sketch.lift(nodes, edges)
         for v in nodes:
             self.standing[cells[v][1]].remove(v)
@@ -147,6 +158,11 @@ class _Annealer:
             # Gumbel noise turns "the cheapest" into a draw from the Boltzmann distribution.
             extra = heat * log(-log(self.random() or 0.5))
             extra += OWN_LANE * len({lane for _, lane in move.values() if not self.standing[lane]})
+            for v in origins:
+                extra += OFF_LEFT * cells[v][0]
+            for one, other in rivals:
+                if (cells[one.tail][0] - cells[other.tail][0]) * (cells[one.head][0] - cells[other.head][0]) < 0:
+                    extra += SWAPPED
             price, drawn = sketch.price(nodes, edges, best - extra)
             if price + extra < best - 1e-6:
                 best, taken, inks = price + extra, move, drawn

@@ -21,7 +21,7 @@ from cmreport.report.pictures import GraphPicture
 STAGE = Style(8, bold=True)
 STAGE_INDENT = 5.0
 MARGIN = 11.0
-_SEEDS = (19, 3, 23)
+_SEEDS = (9, 19, 8)
 _BADLY = 5.0
 _NARROWEST_COLUMN, _WIDEST_LABEL = 76.0, 66.0
 # Routing needs positive coordinates, also for bows above the first lane.
@@ -132,7 +132,7 @@ def _indent(stages: Sequence[str], page: Page) -> float:
     longest = max(map(STAGE.longest_word, stages))
     allowed = min(max(longest, 0.1 * page.width), 0.24 * page.width, 85.0)
     lines = [line for stage in stages for line in STAGE.wrap(stage, allowed)]
-    return STAGE_INDENT + max(map(STAGE.width, lines), default=0.0) + 0.1
+    return STAGE_INDENT + max(map(STAGE.width, lines), default=0.0) + 2
 
 
 def _plans(picture: GraphPicture, levels: Levels, stages: Sequence[str], pages: Sequence[Page]) -> Iterator[_Plan]:
@@ -142,14 +142,14 @@ def _plans(picture: GraphPicture, levels: Levels, stages: Sequence[str], pages: 
         indent = _indent(stages, page)
         return _Plan(page, indent, cards, build_grid(levels, cards, page.width - indent - 2 * MARGIN, page.height))
 
-    if any(map(says_more, picture.nodes)) and len(picture.nodes) <= 80:
+    for shown in _labellings(picture):
         for page in pages:
             room = page.width - _indent(stages, page) - 2 * MARGIN + GAP_ACROSS
             widest = max(levels.bands.count(band) for band in levels.bands)
             wanted = max(levels.depth + bool(stages), min(widest, 4))
             for columns in range(min(wanted, int(room / _NARROWEST_COLUMN)), min(wanted, 3) - 1, -1):
                 text_width = min(room / columns - GAP_ACROSS - 2 * PADDING, _WIDEST_LABEL)
-                yield plan(page, make_cards(picture, text_width, roomy=True))
+                yield plan(page, make_cards(shown, text_width, roomy=True))
     bare = make_cards(picture, None, roomy=True)
     tight = make_cards(picture, None, roomy=False)
     area = sum((card.width + GAP_ACROSS) * (card.height + GAP_DOWN) for card in tight)
@@ -161,6 +161,14 @@ def _plans(picture: GraphPicture, levels: Levels, stages: Sequence[str], pages: 
         width, height = width * 1.15, height * 1.3
         if width * height > 2 * area and width > 4 * levels.depth:
             yield plan(Page(width, height), bare)
+
+
+def _labellings(picture: GraphPicture) -> Iterator[GraphPicture]:
+    """A data node's label repeats its variable's, so it is the first to go when room is short."""
+    if len(picture.nodes) <= 15 and any(says_more(node) for node in picture.nodes if node.under is not None):
+        yield picture
+    if len(picture.nodes) <= 80 and any(says_more(node) for node in picture.nodes if node.under is None):
+        yield replace(picture, nodes=tuple(n if n.under is None else replace(n, label="") for n in picture.nodes))
 
 
 def _fits(plan: _Plan) -> bool:

@@ -32,6 +32,7 @@ class Levels:
     """`before` and `after` count the steps on the longest path to and from each node; `bands` numbers the used rows.
 
     `ranks` is `before` as it would be if every arrow within a band took a step, which is the room that they would like.
+    `origins` are the nodes from which selection starts, such as the population's; readers look for them at the left.
     """
 
     links: list[Link]
@@ -42,6 +43,7 @@ class Levels:
     before: list[int]
     after: list[int]
     ranks: list[int]
+    origins: list[int]
 
     @property
     def depth(self) -> int:
@@ -83,7 +85,13 @@ def find_levels(picture: GraphPicture) -> Levels:
         ranks[v] = max((ranks[link.tail] + (bands[link.tail] >= bands[v]) for link in parents[v]), default=0)
     for v in reversed(order):
         after[v] = max((after[link.head] + link.step for link in children[v]), default=0)
-    return Levels(links, bands, order, parents, children, before, after, ranks)
+    origins = [
+        v
+        for v in order
+        if picture.rows and not parents[v] and all(link.style.startswith("design") for link in children[v])
+        if children[v] and not any(link.measures for link in children[v])
+    ]
+    return Levels(links, bands, order, parents, children, before, after, ranks, origins)
 
 
 def _tiers(picture: GraphPicture) -> list[int]:

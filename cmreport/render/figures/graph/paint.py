@@ -17,15 +17,15 @@ from cmreport.render.figures.page import Page
 from cmreport.report.pictures import GraphPicture
 
 EDGE_PENS = {
-    "causal": Pen("ink", 0.85),
-    "design": Pen("muted", 0.55),
+    "causal": Pen("ink", 1.0),
+    "design": Pen("muted", 0.5),
     "confounding": Pen("ink", 0.8, "3.5 2.2"),
     "others": Pen("muted", 0.8, "1 1.6"),
 }
 MARK_PENS = {
-    "highlighted": Pen("accent", 1.6),
+    "highlighted": Pen("accent", 1.7),
     "faded": Pen("faded", 0.5),
-    "added": Pen("added", 2.0),
+    "added": Pen("added", 2.1),
     "removed": Pen("removed", 1.2, "1.2 2"),
 }
 _NOTE = Style(8, italic=True)
