@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cmreport.model.design import POPULATION, Design, data_node
-from cmreport.model.graph import Edge, Graph, bits, union
+from cmreport.model.graph import Graph, bits, union
 
 Collapse = Literal["missingness graph", "single-selection graph", "selection diagram"]
 
@@ -17,7 +17,7 @@ class CollapsedGraph:
 
     kind: Collapse
     graph: Graph
-    added: tuple[Edge, ...] = ()
+    added: tuple[tuple[str, str, str], ...] = ()
 
 
 def collapsed_graphs(design: Design) -> tuple[CollapsedGraph, ...]:
@@ -50,7 +50,7 @@ def _collapse(design: Design, kind: Collapse, kept: int, roots: int = 0) -> Coll
         lost = projected.parents[node] & ~defined
         lost = (lost & ~data | union(projected.parents, lost & data)) & ~defined & ~constant
         arrows += [(parent, name) for parent in graph.names(defined | lost)]
-        added += [(parent, name) for parent in graph.names(lost)]
+        added += [(parent, "->", name) for parent in graph.names(lost)]
     confounded, stated = projected.confounded(), set(graph.confounded())
-    added += [edge for edge in confounded if edge not in stated]
+    added += [(a, "<->", b) for a, b in confounded if (a, b) not in stated]
     return CollapsedGraph(kind, Graph.build(graph.names(kept), arrows, confounded), tuple(added))

@@ -56,7 +56,7 @@ def test_the_missingness_graph_follows_definition_4():
     assert set(graph.nodes) == {"Z", "Y0", "X", "Y", "Z*", "Y0*", "X*", "Y*", "M1", "M2"}
     assert set(graph.parents_of("M1")) == {"Z", "Y0", "X"}
     assert set(graph.parents_of("M2")) == {"Z", "Y0", "X", "Y", "M1"}
-    assert collapsed.added == (("M1", "M2"),)
+    assert collapsed.added == (("M1", "->", "M2"),)
 
 
 def test_the_single_selection_graph_has_no_data_nodes():

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cmreport.analysis.collapse import CollapsedGraph
+from cmreport.model.design import underlying
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Figure, Math, Paragraph, Reference, Row, Section, Table, Text
-from cmreport.report.graphs import alternative, graph_picture
-from cmreport.report.phrases import capitalised, symbol, symbols
+from cmreport.report.graphs import Link, Marks, alternative, graph_picture
+from cmreport.report.phrases import capitalised, listing, symbol, symbols
+from cmreport.report.pictures import Mark
 
 # A larger graph is listed, since its picture would be no easier to read.
 _MOST_NODES = 30
 _MOST_EDGES = 60
+_MOST_NAMED = 4
 
 
 def section(context: Context) -> Section | None:
@@ -26,15 +29,27 @@ def section(context: Context) -> Section | None:
 
 def _blocks(context: Context, collapsed: CollapsedGraph) -> Iterator[Block]:
     id, graph = collapsed.kind.replace(" ", "-"), collapsed.graph
-    added = (
-        " Edges beyond that definition keep the dependence that ran through a removed node." if collapsed.added else ""
+    yield Paragraph(
+        (f"The {collapsed.kind} (", Reference(id), ") ", _meaning(context, collapsed), _added(context, collapsed))
     )
-    yield Paragraph((f"The {collapsed.kind} (", Reference(id), ") ", _meaning(context, collapsed), added))
+    design = context.design
+    # An arrow from a data node counts as its variable's.
+    direct = {(underlying(tail), head) for tail, head in design.graph.arrows()}
+    indirect = [
+        (t, "->", h)
+        for t, h in graph.arrows()
+        if t in design.variables and h in design.selections and (t, h) not in direct
+    ]
     caption = f"{capitalised(collapsed.kind)} of the design."
+    if indirect:
+        caption += (
+            " Some arrows into selections stand for indirect paths, so missingness is classed from the design, and "
+            "not from this graph."
+        )
     if len(graph.nodes) > _MOST_NODES or len(graph.arrows()) + len(graph.confounded()) > _MOST_EDGES:
         yield _listed(context, collapsed, id, caption)
         return
-    picture = graph_picture(context.notation, graph)
+    picture = graph_picture(context.notation, graph, marks=_faded(indirect))
     if collapsed.kind == "selection diagram":
         variables = context.design.variables
         nodes = tuple(replace(n, shape="square") if variables[n.name].populations else n for n in picture.nodes)
@@ -44,14 +59,27 @@ def _blocks(context: Context, collapsed: CollapsedGraph) -> Iterator[Block]:
     yield Figure(id, picture, caption, alternative(picture))
 
 
+def _faded(links: Sequence[Link]) -> Marks:
+    mark: Mark = "faded"
+    return Marks(edges=dict.fromkeys(links, mark), meanings={mark: "Indirect path"} if links else {})
+
+
+def _added(context: Context, collapsed: CollapsedGraph) -> Text:
+    if not collapsed.added:
+        return ()
+    edges = [Math(context.notation.edge(*edge)) for edge in collapsed.added[:_MOST_NAMED]]
+    more = len(collapsed.added) - len(edges)
+    named = listing([*edges, *([f"{more} more"] if more else [])])
+    return " To keep the dependence that ran through removed nodes, it also has ", named, "."
+
+
 def _meaning(context: Context, collapsed: CollapsedGraph) -> Text:
     source = context.cite_in_text("karvanen2015")
     if collapsed.kind == "missingness graph":
         return (
             "keeps only the selections that measure something, and joins each variable to every such selection that "
             f"it leads to, as in Definition 4 of {source}. Results on recovering distributions from incomplete data "
-            f"are stated for graphs of this kind {context.cite('mohan2013')}. An arrow into a selection may stand for "
-            "an indirect path, so the design itself can imply more independences than this graph does."
+            f"are stated for graphs of this kind {context.cite('mohan2013')}."
         )
     if collapsed.kind == "single-selection graph":
         return (

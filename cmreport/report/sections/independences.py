@@ -6,7 +6,7 @@ from cmreport.analysis.independence import IndependenceResult, OpenPath
 from cmreport.report.context import Context
 from cmreport.report.document import Lit, Math, Paragraph, Reference, Row, Section, Span, Table, Text
 from cmreport.report.notation import Notation
-from cmreport.report.phrases import lit_path, named_list, symbols
+from cmreport.report.phrases import listing, lit_path, named, symbol, symbols
 
 
 def section(context: Context) -> Section | None:
@@ -36,6 +36,11 @@ def open_path_text(notation: Notation, found: OpenPath) -> Text:
     return lit_path(notation, found.path), opened
 
 
+def _side(notation: Notation, nodes: tuple[str, ...]) -> Text:
+    """A selection's label names people, not a quantity, so its symbol stands alone."""
+    return listing(((symbol if n in notation.design.selections else named)(notation, n) for n in nodes), "or")
+
+
 def _row(notation: Notation, result: IndependenceResult) -> Row:
     left, right, given = result.statement.left, result.statement.right, result.statement.given
     statement = Math(notation.independence(left, right, given))
@@ -46,9 +51,9 @@ def _row(notation: Notation, result: IndependenceResult) -> Row:
     reason = (
         ("Given ", symbols(notation, given), ", no") if given else "No",
         " open path joins ",
-        named_list(notation, left, "or"),
+        _side(notation, left),
         " to ",
-        named_list(notation, right, "or"),
+        _side(notation, right),
         ".",
     )
     return Row((statement, Span("yes", "Yes"), Lit(reason, tuple(map(notation.key, left + right + given)))))

@@ -1,10 +1,10 @@
-"""The likelihood in its three forms, what can be ignored in it, and its form conditional on being selected."""
+"""The likelihood in its three forms, and its form conditional on being selected."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from cmreport.analysis.likelihood.factors import Factorization, of_design, unrecorded_conditions
+from cmreport.analysis.likelihood.factors import Factorization, of_design
 from cmreport.analysis.likelihood.results import Frame, Likelihood, Stratum
 from cmreport.model.design import POPULATION
 from cmreport.report.context import Context
@@ -15,13 +15,11 @@ from cmreport.report.document import (
     Math,
     Paragraph,
     Reference,
-    Row,
     Section,
-    Span,
-    Table,
     Text,
 )
-from cmreport.report.phrases import counted, members, named, symbols
+from cmreport.report.phrases import counted, members, symbols
+from cmreport.report.sections.likelihood_ignorable import ignorability_section
 from cmreport.report.sections.likelihood_terms import EVERYONE, PSI, THETA, Terms
 
 _MOST_STRATA = 12
@@ -50,13 +48,13 @@ class _Writer:
             if self.likelihood.observed != self.likelihood.complete:
                 yield from self._observed()
             return
-        yield Section("likelihood-graph", "Along the graph", tuple(self._complete()))
+        yield Section("likelihood-graph", "Factorisation along the graph", tuple(self._complete()))
         if (split := self.likelihood.split) and self._readable(split):
-            yield Section("likelihood-strata", "By stratum of selection", tuple(self._split(split)))
-        yield Section("likelihood-data", "Of the observed data", tuple(self._observed()))
+            yield Section("likelihood-strata", "Factorisation by stratum", tuple(self._split(split)))
+        yield Section("likelihood-data", "Observed-data likelihood", tuple(self._observed()))
         if self.likelihood.frames:
-            yield Section("likelihood-selected", "Conditional on being selected", tuple(self._conditional()))
-        yield Section("likelihood-ignorable", "What can be ignored", tuple(self._ignorability()))
+            yield Section("likelihood-selected", "Likelihood conditional on selection", tuple(self._conditional()))
+        yield ignorability_section(self.context)
 
     def _readable(self, strata: Sequence[Stratum]) -> bool:
         factors = len(strata) * len(self.likelihood.complete)
@@ -232,58 +230,6 @@ class _Writer:
         if not outside:
             yield Paragraph("The probability of being selected is:")
             yield Equations((EquationLine(chance, self.terms.expression(frame.chance, ())),))
-
-    def _ignorability(self) -> Iterator[Block]:
-        nodes = (*self.design.selections, *self.design.variables)
-        yield Paragraph(
-            (
-                "A factor that holds only ",
-                Math(PSI),
-                " and stands outside every integral can be left out when ",
-                Math(THETA),
-                " is estimated by maximum likelihood, provided that the two sets of parameters are distinct "
-                f"{self.context.cite('rubin1976')}. ",
-                Reference("likelihood-factors"),
-                " judges each factor that holds ",
-                Math(PSI),
-                ".",
-            )
-        )
-        yield Table(
-            "likelihood-factors",
-            ("The design’s factors, and whether they can be ignored for ", Math(THETA), "."),
-            ("Factor of", "Ignorable", "Reason"),
-            tuple(self._verdict(n) for n in nodes if n in self.likelihood.observed and of_design(self.design, n)),
-            widths=(0.3, 0.13, 0.57),
-        )
-
-    def _verdict(self, node: str) -> Row:
-        design, notation, given = self.design, self.notation, self.likelihood.observed[node]
-        others = design.selections[node].others if node in design.selections else ()
-        reached = design.chain(design.node(node).within)
-        causes = [cause for cause in dict.fromkeys((*given, *others)) if cause not in reached]
-        ignorable = node in self.likelihood.ignorable
-        reason: Text = "It depends on no variable."
-        if lacking := unrecorded_conditions(design, node, given):
-            reason = (
-                "It depends on ",
-                symbols(notation, lacking),
-                ", of which some who reached it have no linked record.",
-            )
-        elif not ignorable and node in design.selections and not design.selections[node].known:
-            reason = "Those whom it leaves out cannot be listed, so it stands inside the conditional form’s integrals."
-        elif not ignorable:
-            reason = "It is integrated over for people whose records depend on it but do not show it."
-        elif causes:
-            kept = " The people whom it leaves out cannot be ignored: their records stay in the likelihood."
-            reason = (
-                "It depends only on ",
-                symbols(notation, causes),
-                ", on record.",
-                kept * (node in design.selections),
-            )
-        answer = Span("yes", "Yes") if ignorable else Span("no", "No")
-        return Row((named(notation, node, capital=True), answer, reason), notation.key(node))
 
 
 def _amount(patterns: int) -> str:

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from cmreport.analysis.missingness import Missingness, Step, recoverability, selection_steps
 from cmreport.model.design import POPULATION
+from cmreport.model.graph import Path
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Lit, Paragraph, Reference, Row, Section, Span, Table, Text
 from cmreport.report.notation import Notation
-from cmreport.report.phrases import counted, joined, members, named, named_list, symbol, symbols
+from cmreport.report.phrases import counted, joined, lit_path, members, named, named_list, symbol, symbols
 from cmreport.report.sections.independences import open_path_text
 
 _MOST_NAMED = 4
@@ -56,7 +57,7 @@ def section(context: Context) -> Section | None:
             ),
         )
     )
-    if any(len(chain) > 1 for chain in steps.values()):
+    if any(len(steps[entry.variable]) > 1 and entry.mechanism != "MCAR" for entry in found):
         blocks += _step_blocks(notation, steps)
     return Section("missingness", "Missingness", tuple(blocks))
 
@@ -101,18 +102,18 @@ def _at_random(notation: Notation, entry: Missingness, steps: Sequence[Step]) ->
 
 def _not_at_random(notation: Notation, entry: Missingness, steps: Sequence[Step]) -> Iterator[Text]:
     if entry.failing and entry.failing.open_path:
-        yield (
-            "Nothing on record at the step ",
-            symbol(notation, entry.failing.selection),
-            " separates it from selection: the path ",
-            open_path_text(notation, entry.failing.open_path),
-            " is open.",
-        )
-    yield {
-        "direct": "It is a direct cause of its own missingness.",
-        "indirect": "It causes its own missingness, but only through other variables.",
-        None: "It does not cause its own missingness.",
-    }[entry.self_censoring]
+        path = open_path_text(notation, entry.failing.open_path)
+        yield "Open path at ", symbol(notation, entry.failing.selection), ": ", path, "."
+    if entry.self_censoring == "direct":
+        graph = notation.design.graph
+        censored = next(step.selection for step in steps if entry.variable in graph.parents_of(step.selection))
+        arrow = Path((entry.variable, censored), ("->",))
+        shown = entry.failing and entry.failing.open_path and entry.failing.open_path.path == arrow
+        yield "It causes its own missingness", () if shown else (" (", lit_path(notation, arrow), ")"), "."
+    elif entry.self_censoring:
+        yield "It causes its own missingness, but only through other variables."
+    else:
+        yield "It does not cause its own missingness."
     last = max(i for i, step in enumerate(steps) if step.mechanism == "MNAR")
     if later := steps[last + 1 :]:
         given = ("MAR given ", symbols(notation, later[-1].given)) if later[-1].given else "MCAR"
