@@ -10,6 +10,7 @@ description: |
 population:
   label: Birth cohorts
   description: Everyone of the chosen birth years in the study areas, whether or not they lived until baseline.
+  known: false
 
 stages: [Sampling frame, Sample, Cohort, Baseline, Follow-up, Case-cohort set, Genotyping]
 

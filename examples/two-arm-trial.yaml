@@ -59,8 +59,8 @@ selections:
     within: m2
     n: {Advice: 251, Exercise: 232}
     excluded:
-      Did not attend: {Advice: 11, Exercise: 23}
-      No class within reach: {Advice: 0, Exercise: 9}
+      Did not attend: {Advice: 8, Exercise: 23}
+      Too unwell to start: {Advice: 3, Exercise: 9}
   R1:
     label: Seen at 3 months
     stage: 3 months
@@ -84,8 +84,7 @@ graph: |
   A -> M3 -> T
   A -> T -> {Y1 Y2}
   X -> Y1 -> Y2
-  X -> Y2
-  U -> {M3 T Y1 Y2}
+  U -> {T Y1}
   X* -> m2
   A -> R1
   Y1* -> R2

@@ -5,7 +5,7 @@ description: |
   Children with Wilms tumour are more likely to relapse if its histology is unfavourable. The local hospital's reading
   and any relapse are known for all 4,028 children. The central laboratory's more reliable reading is used here only
   for a random subcohort and for every child who relapsed. The data come from the National Wilms Tumor Study (Breslow
-  and Chatterjee 1999), by way of the R package `survival`.
+  and Chatterjee 1999, *Applied Statistics* 48:457–468), by way of the R package `survival`.
 
 population:
   label: Children in the trials

@@ -73,6 +73,7 @@ class Difference:
     new: Design
     disclosure: Disclosure
     study: list[Change[str, Any]]
+    wording: list[Change[tuple[str, str], str]]
     nodes: list[Change[str, str]]
     properties: list[Change[tuple[str, str], Any]]
     arrows: list[Change[Link, bool]]
@@ -96,6 +97,7 @@ def compare(old: Analysis, new: Analysis, threshold: int = 0) -> Difference:
         after,
         flows[1].disclosure,
         study=_changes(_study(before), _study(after)),
+        wording=[c for c in _changes(_wording(before), _wording(after)) if None not in (c.old, c.new)],
         nodes=_changes(_kinds(before), _kinds(after)),
         properties=_changes(_properties(before, common), _properties(after, common)),
         arrows=_changes(_arrows(before), _arrows(after)),
@@ -141,6 +143,12 @@ def _study(design: Design) -> dict[str, Any]:
         "authors": study.authors,
         "checklists": study.checklists,
     }
+
+
+def _wording(design: Design) -> dict[tuple[str, str], str]:
+    """By query or stage, and key."""
+    found = {(query.text, key): getattr(query, key) for query in design.queries for key in ("label", "description")}
+    return found | {(stage.name, "description"): stage.description for stage in design.stages}
 
 
 def _kinds(design: Design) -> dict[str, str]:

@@ -218,5 +218,8 @@ class _Wording:
             yield Line(name, title, "justification", *_sides("description", change))
 
     def study(self) -> Iterator[Line]:
+        for text in self.difference.wording:
+            name, key = text.subject
+            yield Line(name, name, key, *_sides(key, text))
         for change in self.difference.study:
             yield Line(change.subject, capitalised(change.subject), "", *_sides(change.subject, change))

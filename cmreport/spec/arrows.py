@@ -9,6 +9,7 @@ from itertools import pairwise
 from cmreport.model.design import POPULATION, Design, data_node, underlying
 from cmreport.model.graph import Edge
 from cmreport.model.study import Assumption
+from cmreport.spec import limits
 from cmreport.spec.edges import WrittenEdge, read_edges
 from cmreport.spec.nodes import Nodes
 from cmreport.spec.shapes import Entry
@@ -112,6 +113,8 @@ def read_assumptions(spec: Entry, design: Design, nodes: Nodes, problems: Proble
         edges = read_edges([entry[key]], nodes.names, problems) if key in entry else []
         if not edges and len(problems.found) == before:
             problems.add(entry.at(key), "This names no arrow.", f"Write `{key}: X -> Y`.")
+        if len(found) + len(edges) > limits.ASSUMPTIONS:
+            raise problems.refusal(entry.place, f"There are more assumptions than the limit of {limits.ASSUMPTIONS:,}.")
         for edge in edges:
             present = (edge.tail, edge.head) in (directed if edge.arrow == "->" else confounded)
             if present != (key == "present"):

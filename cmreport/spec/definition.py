@@ -24,7 +24,7 @@ from cmreport.spec.values import (
     words,
 )
 
-_COUNTS = Either(COUNT, Table(COUNT, "`Drug: 264`"))
+_COUNTS = Either(COUNT, Table(COUNT, "`Drug: 264`", limits.ARMS + 1))
 _DESCRIPTION = Key("description", PROSE, "Prose in Markdown, with formulas between dollar signs.")
 _NODE = (
     Key("label", LINE, "What the node stands for, in plain words."),
@@ -187,7 +187,7 @@ SPEC = Record(
             "Statements such as A _||_ B | C, to hold against the graph.",
         ),
         Key("external", Headed(EXTERNAL, "label"), "Laws that are known from outside the study."),
-        Key("assumptions", Many(ASSUMPTION, limits.NODES), "Your reasons for arrows, and for absent ones."),
+        Key("assumptions", Many(ASSUMPTION, limits.ASSUMPTIONS), "Your reasons for arrows, and for absent ones."),
         Key("data", DATA, "The study's data."),
         Key("checklists", CHECKLISTS, "The reporting checklists to print, with your answers."),
         Key("report", REPORT, "How the report looks."),

@@ -8,6 +8,7 @@ from typing import Literal
 
 from cmreport.model.counts import Count, Counts, Group
 from cmreport.model.design import POPULATION, Variable
+from cmreport.spec import limits
 from cmreport.spec.nodes import Nodes
 from cmreport.spec.shapes import BadValueError
 from cmreport.spec.source import Problems, Scalar, choices, quoted
@@ -63,6 +64,8 @@ def _arms(nodes: Nodes, problems: Problems) -> Variable | None:
     arms, entry = counted[0], nodes.entries[counted[0].name]
     if not arms.values and isinstance(entry.get("n"), list):
         arms = replace(arms, values=tuple(key.text for key, _ in entry["n"] if key.text != TOTAL))
+    if len(arms.values) > limits.ARMS:
+        raise problems.refusal(entry.at("n"), f"There are more arms than the limit of {limits.ARMS}.")
     if not arms.determined or len(arms.values) < 2:
         fix = "Give it `determined: true`, `within` and `n: {Drug: 264, Placebo: 260}`; or put `n` on a selection."
         problems.add(entry.at("n"), "A variable has `n` only if it is an allocated treatment with its arms.", fix)

@@ -25,6 +25,8 @@ def explain(error: yaml.MarkedYAMLError, source: Source) -> tuple[Place, str, st
         return place, TOO_DEEP, ""
     if re.match(r"\s*\t", line):
         return place, "This line is indented with a tab, which YAML forbids.", "Indent with spaces."
+    if line.startswith("```"):
+        return place, "This line is a Markdown fence, not YAML.", "Delete it, and the one that closes it."
     if "escape" in problem or "hexdecimal" in problem or "hexadecimal" in problem:
         cause = "Inside double quotes YAML reads a backslash as an escape."
         return place, cause, "Use single quotes, as in '\\phi'."

@@ -32,10 +32,11 @@ selections:                   # who reaches each stage, and what is recorded for
     n: 1,500
     excluded: {Sample unusable: 70}
 
+# In `Y* -> m2`, Y* is Y as recorded; add C* if the subcohort is stratified.
 graph: |
   C -> {X Y}
   X -> Y
-  Y* -> m2       # Y* is Y as recorded; add C* if the subcohort is stratified
+  Y* -> m2
 
 queries:
   P(Y | do(X)):

@@ -31,11 +31,13 @@ selections:                   # who reaches each stage, and what is recorded for
     n: 1,180
     excluded: {Declined: 240, Not reached: 80}
 
+# In `Y* -> m1`, Y* is Y as recorded: sampling depends on recorded status.
+# In `Y -> M1`, cases are keener to take part; add X if exposure matters too.
 graph: |
   C -> {X Y}
   X -> Y
-  Y* -> m1       # Y* is Y as recorded: sampling depends on recorded status
-  Y -> M1        # cases are keener to take part; add X if exposure matters too
+  Y* -> m1
+  Y -> M1
 
 queries:
   P(Y | do(X)):

@@ -31,11 +31,13 @@ selections:                   # who reaches each stage, and what is recorded for
     n: 5,400
     excluded: {Moved away: 500, Withdrew: 300}
 
+# In `C -> M1`, who takes part depends on the confounders.
+# In `{C X} -> M2`, add Y if the outcome itself affects dropout.
 graph: |
   C -> {X Y}
   X -> Y
-  C -> M1        # who takes part depends on the confounders
-  {C X} -> M2    # add Y if the outcome itself affects dropout
+  C -> M1
+  {C X} -> M2
 
 queries:
   P(Y | do(X)):

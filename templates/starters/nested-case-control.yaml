@@ -34,10 +34,11 @@ selections:                   # who reaches each stage, and what is recorded for
     n: 1,120
     excluded: {Too little serum: 60}
 
+# In `{C* Y*} -> m2`, C* is C as recorded: sampling depends on the records.
 graph: |
   C -> {X Y}
   X -> Y
-  {C* Y*} -> m2  # C* is C as recorded: sampling depends on the records
+  {C* Y*} -> m2
 
 queries:
   P(Y | do(X)):

@@ -34,12 +34,14 @@ selections:                   # who reaches each stage, and what is recorded for
     measures: [Y]
     n: 2,450
 
+# In `Z* -> m1`, Z* is Z as recorded: the strata come from the register.
+# The arrows into M1 and R say what decides who responds, and who answers. Add `Y -> R` if income itself does.
 graph: |
   Z -> {X Y}
   X -> Y
-  Z* -> m1       # Z* is Z as recorded: the strata come from the register
-  Z -> M1        # who responds
-  {Z X} -> R     # who answers; add Y if income itself matters
+  Z* -> m1
+  Z -> M1
+  {Z X} -> R
 
 queries:
   P(Y): How is income distributed in the population?

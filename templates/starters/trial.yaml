@@ -39,12 +39,15 @@ selections:                   # who reaches each stage, and what is recorded for
       Withdrew: {Control: 8, Treatment: 6}
       Lost to follow-up: {Control: 11, Treatment: 8}
 
+# In `U -> {T Y}`, those who comply may differ in prognosis.
+# In `X* -> m2`, X* is X as recorded; add `X* -> A` for stratified randomisation.
+# In `{A X} -> R`, add Y if the outcome itself affects dropout.
 graph: |
   A -> T -> Y
   X -> Y
-  U -> {T Y}     # those who comply may differ in prognosis
-  X* -> m2       # X* is X as recorded; add `X* -> A` for stratified randomisation
-  {A X} -> R     # add Y if the outcome itself affects dropout
+  U -> {T Y}
+  X* -> m2
+  {A X} -> R
 
 queries:                      # m2=1 asks about those randomised
   P(Y | do(A), m2=1): What is the effect of being allocated the treatment?

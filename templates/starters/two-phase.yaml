@@ -26,10 +26,11 @@ selections:                   # who reaches each stage, and what is recorded for
     measures: [C, X]
     n: 800
 
+# In `{W* Y*} -> m2`, W* is W as recorded: the strata come from the first phase.
 graph: |
   C -> {X Y}
   X -> {W Y}
-  {W* Y*} -> m2  # W* is W as recorded: the strata come from the first phase
+  {W* Y*} -> m2
 
 queries:
   P(Y | do(X)):

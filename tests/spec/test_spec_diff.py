@@ -118,3 +118,8 @@ def test_any_two_designs_can_be_compared():
 def test_both_specs_problems_come_at_once(tmp_path, capsys):
     assert main(["diff", str(tmp_path / "a.yaml"), str(tmp_path / "b.yaml")]) == 1
     assert capsys.readouterr().err.count("can't be read") == 2
+
+
+def test_a_reworded_question_is_a_change_but_no_conclusion(diff):
+    printed = diff(OLD, OLD.replace("adjust: [C]", "adjust: [C], label: Harm"))
+    assert printed == "No conclusion changes.\n\nOther changes\n  ~ P(Y | do(X)), label: none => Harm\n"

@@ -32,6 +32,7 @@ MISTAKES = [
     (XY + "---\n§title: Two", "second YAML document"),
     ("title: A§\x00", "control character"),
     ("§", "empty"),
+    ("§```yaml\n" + XY + "```", "Markdown fence"),
     ("§dag { X -> Y }", "cmreport import"),
     ("§title: No variables", "`variables` is missing"),
     (XY + "selections: {m: {determined: §}}", "true or false"),

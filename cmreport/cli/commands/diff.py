@@ -9,7 +9,7 @@ from pathlib import Path
 from cmreport.analysis.difference import Difference, compare
 from cmreport.analysis.results import Analysis
 from cmreport.api.files import design_inputs, write_files
-from cmreport.api.outputs import DOCUMENT_FORMATS, FigureChoice, check_request
+from cmreport.api.outputs import DOCUMENT_FORMATS, FigureChoice, check_request, document_files, picture_files
 from cmreport.model.design import Design
 from cmreport.model.errors import InputError, Problem, UsageError
 from cmreport.report.amendment_lines import Line, topics
@@ -83,12 +83,6 @@ def _line(line: Line) -> str:
 def _files(difference: Difference, path: Path) -> dict[Path, bytes]:
     from cmreport.report.amendment import amendment, marked_picture
 
-    suffix = path.suffix.lower()
-    if suffix not in DOCUMENT_FORMATS:
-        from cmreport.render.figures.export import export_figure
-
-        return {path: export_figure(marked_picture(difference), suffix, FigureChoice.width_mm, FigureChoice.dpi)}
-    from cmreport.render.formats import render
-
-    rendered = render(amendment(difference), suffix, path.stem)
-    return {path if name == path.stem + suffix else path.parent / name: rendered[name] for name in rendered}
+    if path.suffix.lower() in DOCUMENT_FORMATS:
+        return document_files(amendment(difference), path)
+    return picture_files(marked_picture(difference), path, FigureChoice())
