@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from cmreport.analysis.disclosure import Disclosure, Shown
 from cmreport.analysis.disclosure_audit import safe_disclosure
+from cmreport.analysis.disclosure_patterns import enter_patterns
 from cmreport.analysis.flow_ledger import Entry, Imbalance, Ledger
 from cmreport.model.counts import Count, Counts, Group
 from cmreport.model.design import POPULATION, Design, Selection, Variable
@@ -65,6 +66,8 @@ def participant_flow(design: Design, records: Records | None = None) -> Flow:
     except Imbalance as imbalance:
         raise InputError(_problem(design, book.arms, imbalance)) from None
     book.add_apparent_sums()
+    if records is not None:
+        enter_patterns(book.ledger, design, records)
     disclosure = safe_disclosure(book.ledger, design.options.threshold)
     steps = {selection.name: book.step(selection, disclosure) for selection in book.selections}
     return Flow(steps, disclosure, book.allocation.name if book.allocation else "", book.arms)
@@ -116,8 +119,8 @@ class _Book:
         for arm in self._columns(whole):
             self.ledger.add(whole._replace(arm=arm), [part._replace(arm=arm) for part in parts])
 
-    def _enter_groups(self, whole: Entry, role: str, groups: Sequence[Group]) -> list[Entry]:
-        entries = [Entry(whole.selection, role, item) for item in range(len(groups))]
+    def _enter_groups(self, selection: str, role: str, groups: Sequence[Group]) -> list[Entry]:
+        entries = [Entry(selection, role, item) for item in range(len(groups))]
         for entry, group in zip(entries, groups, strict=True):
             self._enter(entry, group.n)
         return entries
@@ -130,9 +133,9 @@ class _Book:
         if name != POPULATION:
             self._enter(left)
             self._add(Entry(selection.within, "in"), [inside, left])
-            if reasons := self._enter_groups(left, "reason", selection.excluded):
+            if reasons := self._enter_groups(name, "reason", selection.excluded):
                 self._add(left, reasons)
-        samples = self._enter_groups(inside, "sample", selection.includes)
+        samples = self._enter_groups(name, "sample", selection.includes)
         if len(samples) == 2:
             both, first_only, second_only = Entry(name, "overlap"), Entry(name, "only", 0), Entry(name, "only", 1)
             self._enter(both, Counts(selection.overlap))

@@ -75,7 +75,7 @@ def test_a_checklist_points_to_pages():
 def test_the_schedule_marks_each_variable_at_its_stage():
     section = sections(load_design(EXAMPLES / "biobank.yaml"), "schedule")["schedule"]
     (fat,) = [row for row in rows(section) if row[0].startswith("Body fat")]
-    assert fat[1:] == ["", "", "", "●", "", "Scanned (n = 6,035)"]
+    assert fat[1:] == ["", "", "", "×", "", "Scanned (n = 6,035)"]
 
 
 def test_a_schedule_of_many_stages_is_a_list():
@@ -87,11 +87,15 @@ def test_a_schedule_of_many_stages_is_a_list():
 
 def test_a_needed_absence_is_flagged_until_it_is_justified():
     spec = "variables: {X: Diet, Y: Gout}\ngraph: X -> Y\nqueries: [P(Y | do(X))]\n"
-    ((claim, _, case),) = rows(sections(spec, "assumptions")["assumptions"])
-    assert claim.startswith("No hidden cause that gout shares with diet") and case == "None given"
+    flagged = sections(spec, "assumptions")["assumptions"]
+    assert "No justification is given" in plain(flagged)
+    assert [r"\leftrightarrow" in formula.latex for formula in find(flagged, Math)] == [True]
     spec += "assumptions: [{absent: Y <-> X, justification: Diet was assigned., citation: The protocol}]"
-    ((_, _, case),) = rows(sections(spec, "assumptions")["assumptions"])
-    assert case == "Diet was assigned. Source: The protocol"
+    justified = sections(spec, "assumptions")["assumptions"]
+    assert "No justification is given" not in plain(justified)
+    assert rows(justified) == [
+        ["No hidden common cause of diet and gout (no )", "Diet was assigned. Source: The protocol"]
+    ]
 
 
 def test_trivial_sections_are_left_out():
@@ -111,4 +115,4 @@ def test_the_methods_paragraph_can_be_pasted_and_agrees_with_the_verdicts():
         assert not find(section, Math | Reference)
         verdicts = [answer.verdict for answer in Analysis(design).answers]
         assert plain(section).count(" is identified") == verdicts.count("identified")
-        assert plain(section).count(" is not identified") == verdicts.count("not-identified")
+        assert ("no such data can identify" in plain(section)) == ("not-identified" in verdicts)

@@ -1,6 +1,7 @@
 """An integer program over kinds of people tries to recover each small count from all that a flow shows."""
 
-from itertools import permutations
+from itertools import permutations, product
+from random import Random
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from scipy.optimize import LinearConstraint, milp
 
 from cmreport.analysis.disclosure import Disclosure, Shown, percentage
 from cmreport.analysis.flow import participant_flow
+from cmreport.analysis.results import Analysis
 from cmreport.model.counts import Count
 from cmreport.spec.load import parse_design
 from tests.appendix.cohorts import Cohort, published
@@ -103,3 +105,51 @@ def test_a_hidden_count_has_no_percentage():
     gate = Disclosure(5)
     assert percentage(gate.show(4), gate.show(200)) is None
     assert percentage(gate.show(196), gate.show(200)) == percentage(gate.show(194), gate.show(199)) == 97.5
+
+
+ITEMS = """population: {measures: [C]}
+variables: {C: Age, X: Diet, Y: Weight}
+selections: {RX: {measures: [X]}, RY: {measures: [Y]}}
+data: {file: rows.csv, count: n}
+report: {threshold: 5}
+"""
+
+
+def leaks_through_patterns(folder, people):
+    """Whether the flow and the patterns, for those with both items, only X, only Y and neither, fix a small group."""
+    (folder / "rows.csv").write_text("C,X,Y,n\n0,0,0,{}\n0,1,NA,{}\n1,NA,1,{}\n1,NA,NA,{}\n".format(*people))
+    analysis = Analysis(parse_design(ITEMS, folder=folder))
+    flow, kinds = analysis.flow, np.array([(1, 1, 1), (1, 1, 0), (1, 0, 1), (1, 0, 0)])
+    shown = [(kinds[:, 0], flow.count("population"))]
+    for column, name in ((1, "RX"), (2, "RY")):
+        shown += [(kinds[:, column], flow.count(name)), (1 - kinds[:, column], flow.steps[name].left.total)]
+    pooled = np.ones(4, int)
+    for pattern in analysis.estimation.data.patterns:
+        row = pooled if pattern.recorded is None else (kinds == pattern.recorded).all(1).astype(int)
+        shown.append((row, pattern.people))
+        pooled = pooled - row
+    limits = [(row, *meaning(count, flow.disclosure)) for row, count in shown]
+    limits += [
+        (row, 0, flow.disclosure.threshold)
+        for row in np.eye(4, dtype=int)
+        if not any((row == r).all() for r, _ in shown)
+    ]
+    studies = np.array(list(product(*(range(max(0, n - 10), n + 11) for n in people))))
+    for row, low, high in limits:
+        studies = studies[(low <= studies @ row) & (studies @ row <= high)]
+    sizes = [set(studies @ np.array(row)) for row in product((0, 1), repeat=4)]
+    return any(len(values) == 1 and 0 < min(values) < 5 for values in sizes)
+
+
+@pytest.mark.parametrize("people", [(38, 4, 4, 10), (37, 1, 3, 3), (22, 1, 4, 11), (33, 4, 4, 6)])
+def test_the_audit_covers_the_missingness_patterns(tmp_path, monkeypatch, people):
+    assert not leaks_through_patterns(tmp_path, people)
+    monkeypatch.setattr("cmreport.analysis.flow.enter_patterns", lambda *_: None)
+    assert leaks_through_patterns(tmp_path, people)
+
+
+def test_no_small_count_can_be_recovered_from_random_patterns(tmp_path):
+    rng = Random(0)
+    for _ in range(15):
+        people = [rng.randint(20, 40), *(rng.choice([1, 2, 3, 4, rng.randint(5, 20)]) for _ in range(3))]
+        assert not leaks_through_patterns(tmp_path, people), people

@@ -2,15 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from cmreport.model.study import Assumption
 from cmreport.report.context import Context
-from cmreport.report.document import Block, Lit, Math, Paragraph, Prose, Reference, Row, Section, Span, Table, Text
-from cmreport.report.phrases import counted, joined, listing, plain_listing
+from cmreport.report.document import (
+    Block,
+    Items,
+    Lit,
+    Math,
+    Paragraph,
+    Prose,
+    Reference,
+    Row,
+    Section,
+    Span,
+    Table,
+    Text,
+)
+from cmreport.report.phrases import joined, listing, plain_listing
 from cmreport.report.sections.assumptions_implied import implication_blocks, term
 
 TABLE = "assumptions-table"
-_MOST_FLAGGED = 15
+_MOST_FLAGGED = 24
+_PRINCIPLE = (
+    "An arrow only allows an effect; it is an absent arrow, or an absent hidden common cause, that makes a claim."
+)
 
 
 class _Link(NamedTuple):
@@ -19,123 +38,114 @@ class _Link(NamedTuple):
     head: str
 
 
-class _Claim(NamedTuple):
-    """What the edges of one row share. `questions` are the numbers of those that need their absence."""
-
-    arrow: str
-    head: str
-    present: bool
-    justification: str
-    citation: str
-    questions: tuple[int, ...]
+Needed = dict[_Link, tuple[int, ...]]
 
 
 def section(context: Context) -> Section | None:
-    blocks = [*_assumptions(context), *implication_blocks(context)]
+    needed = _needed(context)
+    blocks = [*_stated(context, needed), *_unjustified(context, needed), *implication_blocks(context)]
     return Section("assumptions", "Assumptions", tuple(blocks)) if blocks else None
 
 
 def _link(context: Context, tail: str, arrow: str, head: str) -> _Link:
     """A hidden common cause is the same whichever end is named first."""
     if arrow == "<->":
-        tail, head = sorted(
-            (tail, head), key=lambda node: (node in context.design.selections, context.notation.key(node))
-        )
+        selections, key = context.design.selections, context.notation.key
+        tail, head = sorted((tail, head), key=lambda node: (node in selections, key(node)))
     return _Link(tail, arrow, head)
 
 
-def _needed(context: Context) -> dict[_Link, list[int]]:
+def _needed(context: Context) -> Needed:
     """The absent edges that would break an answer, each with the numbers of those questions; most needed first."""
-    needed: dict[_Link, list[int]] = {}
+    needed: Needed = {}
     for number, advice in enumerate(context.analysis.advice, 1):
         for addition in advice.reliance.breaking if advice.reliance else ():
-            arrow = "->" if addition.kind == "arrow" else "<->"
-            needed.setdefault(_link(context, addition.tail, arrow, addition.head), []).append(number)
+            link = _link(context, addition.tail, "->" if addition.kind == "arrow" else "<->", addition.head)
+            needed[link] = (*needed.get(link, ()), number)
     return dict(sorted(needed.items(), key=lambda item: -len(item[1])))
 
 
-def _assumptions(context: Context) -> list[Block]:
-    stated = {_link(context, a.tail, a.arrow, a.head): a for a in context.design.assumptions}
-    needed = _needed(context)
-    if not stated and not needed:
-        return []
-    claims: dict[_Claim, list[str]] = {}
-    for link in dict.fromkeys((*stated, *needed)):
-        case = stated.get(link)
-        said = (case.present, case.justification, case.citation) if case else (False, "", "")
-        claim = _Claim(link.arrow, link.head, *said, tuple(needed.get(link, ())))
-        claims.setdefault(claim, []).append(link.tail)
-    flagged = [claim for claim in claims if claim.questions and not claim.justification and not claim.citation]
-    unjustified = sum(len(claims[claim]) for claim in flagged)
-    unlisted = sum(len(claims.pop(claim)) for claim in flagged[_MOST_FLAGGED:])
-    rows = [(_statement(context, c, tails), _use(context, c.questions), _case(c)) for c, tails in claims.items()]
-    columns = (0, 1, 2) if needed else (0, 2)
-    table = Table(
+def _questions(numbers: Sequence[int]) -> str:
+    return f"Question{'s' * (len(numbers) > 1)} {plain_listing(map(str, numbers))}" if numbers else "–"
+
+
+def _edge(context: Context, link: _Link, present: bool = False) -> Lit:
+    ends = context.notation.key(link.tail), context.notation.key(link.head)
+    return Lit(Math(context.notation.edge(*link)), ends, (ends,) if present else ())
+
+
+def _stated(context: Context, needed: Needed) -> Iterator[Block]:
+    """Edges into one node that share their justification share a row."""
+    groups: dict[tuple[Assumption, tuple[int, ...]], list[_Link]] = {}
+    for assumption in context.design.assumptions:
+        link = _link(context, assumption.tail, assumption.arrow, assumption.head)
+        groups.setdefault((replace(assumption, tail="", head=link.head), needed.get(link, ())), []).append(link)
+    if not groups:
+        return
+    by_question = len(context.design.queries) > 1 and any(numbers for _, numbers in groups)
+    rows = tuple(
+        Row((_statement(context, links, case.present), *[_questions(numbers)] * by_question, _justification(case)))
+        for (case, numbers), links in groups.items()
+    )
+    yield Paragraph((_PRINCIPLE, " ", Reference(TABLE), " gives the authors’ reasons for their choices."))
+    yield Table(
         TABLE,
-        "Assumptions of the diagram, and the authors’ justification for each.",
-        tuple(("Assumption", "Needed for", "Justification")[column] for column in columns),
-        tuple(Row(tuple(row[column] for column in columns)) for row in rows),
-        widths=((0.48, 0.14, 0.38) if stated else (0.66, 0.18, 0.16)) if needed else (0.5, 0.5),
-        note=_note(context, unlisted, bool(needed)),
+        "Assumptions of the diagram, with their justification.",
+        ("Assumption", *["Needed for"] * by_question, "Justification"),
+        rows,
+        widths=(0.42, 0.14, 0.44) if by_question else (0.48, 0.52),
     )
-    return [Paragraph(_introduction(bool(stated), len(needed), unjustified)), table]
 
 
-def _introduction(stated: bool, needed: int, unjustified: int) -> Text:
-    listed = ["the assumptions that the authors state"] * stated
-    listed += ["the absences without which a question is proved to have no answer"] * bool(needed)
-    text: Text = (
-        "An arrow only allows an effect; it is an absent arrow, or an absent hidden common cause, that makes a claim. ",
-        Reference(TABLE),
-        f" lists {plain_listing(listed)}.",
-    )
-    if not needed:
-        return text
-    if not unjustified:
-        return (text, " Each of these absences has a justification.")
-    if unjustified == needed:
-        return (text, " No justification is given for ", "that absence." if needed == 1 else "these absences.")
-    return (text, f" No justification is given for {unjustified} of these {needed} absences.")
-
-
-def _note(context: Context, unlisted: int, needed: bool) -> str:
-    reliances = [advice.reliance for advice in context.analysis.advice if advice.reliance]
-    sentences = []
-    if unlisted:
-        sentences.append(f"Not listed: {counted(unlisted, 'further absence')} without a justification.")
-    if needed:
-        sentences.append("Absences were tried one at a time.")
-    if any(reliance.untried or reliance.unsettled for reliance in reliances):
-        sentences.append("Some could not be tried or settled, so the answers may depend on others too.")
-    return " ".join(sentences)
-
-
-def _statement(context: Context, claim: _Claim, tails: list[str]) -> Text:
-    design, notation = context.design, context.notation
-    lead = "A possible" if claim.present else "No"
-    others = plain_listing((term(design, tail) for tail in tails), "and" if claim.present else "or")
-    if claim.arrow == "->":
-        sentence = f"{lead} direct effect of {others} on {term(design, claim.head)}"
+def _statement(context: Context, links: list[_Link], present: bool) -> Text:
+    lead, conjunction = ("A possible", "and") if present else ("No", "or")
+    tails = plain_listing((term(context.design, link.tail) for link in links), conjunction)
+    head = term(context.design, links[0].head)
+    if links[0].arrow == "->":
+        sentence = f"{lead} direct effect of {tails} on {head}"
+    elif len(links) == 1:
+        sentence = f"{lead} hidden common cause of {tails} and {head}"
     else:
-        sentence = f"{lead} hidden cause that {term(design, claim.head)} shares with {others}"
-    head = notation.key(claim.head)
-    edges = []
-    for tail in tails:
-        ends = notation.key(tail), head
-        edges.append(Lit(Math(notation.edge(tail, claim.arrow, claim.head)), ends, (ends,) if claim.present else ()))
-    return (sentence, " (" if claim.present else " (no ", listing(edges, "and" if claim.present else "or"), ")")
+        sentence = f"{lead} hidden common cause that links {head} with {tails}"
+    edges = listing((_edge(context, link, present) for link in links), conjunction)
+    return (sentence, " (" if present else " (no ", edges, ")")
 
 
-def _use(context: Context, numbers: tuple[int, ...]) -> str:
-    if not numbers:
-        return ""
-    if len(context.design.queries) == 1:
-        return "The question"
-    return f"Question{'s' * (len(numbers) > 1)} {plain_listing(map(str, numbers))}"
-
-
-def _case(claim: _Claim) -> Text:
-    parts: list[Text] = [Prose(claim.justification)] if claim.justification else []
-    if claim.citation:
-        parts.append(Span("note", f"Source: {claim.citation}"))
+def _justification(assumption: Assumption) -> Text:
+    parts: list[Text] = [Prose(assumption.justification)] if assumption.justification else []
+    if assumption.citation:
+        parts.append(Span("note", f"Source: {assumption.citation}"))
     return joined(parts, " ") if parts else Span("flag", "None given")
+
+
+def _unjustified(context: Context, needed: Needed) -> Iterator[Block]:
+    design = context.design
+    justified = {_link(context, a.tail, a.arrow, a.head) for a in design.assumptions if a.justification or a.citation}
+    flagged = [link for link in needed if link not in justified]
+    reliances = [advice.reliance for advice in context.analysis.advice if advice.reliance]
+    partial = any(reliance.untried or reliance.unsettled for reliance in reliances)
+    caveat = " Not every absence could be tried and settled, so there may be others." * partial
+    if not flagged:
+        if needed or (partial and design.assumptions):
+            yield Paragraph(f"No absence without a justification was found on which an answer depends.{caveat}")
+        return
+    groups: dict[tuple[int, ...], list[Text]] = {}
+    for link in flagged[:_MOST_FLAGGED]:
+        groups.setdefault(needed[link], []).append(_edge(context, link))
+    one = len(flagged) == 1
+    kinds = " A two-headed arrow is a hidden common cause." * any(link.arrow == "<->" for link in flagged)
+    cut = f" These are the first {_MOST_FLAGGED} of {len(flagged)}." * (len(flagged) > _MOST_FLAGGED)
+    yield Paragraph(
+        (
+            "" if design.assumptions else f"{_PRINCIPLE} ",
+            Span("flag", "No justification is given"),
+            f" for the following {'absence' if one else 'absences'}. If {'it' if one else 'any one of them'} is wrong, "
+            f"the data cannot answer the question{' named' * (len(design.queries) > 1)}.{kinds}{cut}{caveat}",
+        )
+    )
+    yield Items(
+        tuple(
+            (f"{_questions(numbers)}: no " if len(design.queries) > 1 else "No ", listing(edges, "or"), ".")
+            for numbers, edges in groups.items()
+        )
+    )

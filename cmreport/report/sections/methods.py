@@ -16,6 +16,10 @@ from cmreport.report.sections.summary_study import MECHANISMS, causes_of, some_o
 from cmreport.version import VERSION
 
 _MOST_TOLD = 6
+_FAILURES = {
+    "not-identified": "Without further assumptions, no such data can identify",
+    "undecided": "We could not decide whether such data can identify",
+}
 _OUTCOMES = {
     "identified": ("is identified", "are identified"),
     "not-identified": ("is not identified", "are not identified"),
@@ -102,10 +106,13 @@ def _answers(context: Context) -> Iterator[str]:
     yield f"We checked whether {asked} of interest can be estimated {source}."
     cited: list[str] = []
     for answer in answers:
-        outcome = _OUTCOMES[answer.verdict][0]
-        subject = capitalised(quantity(design, answer.query))
-        qualified = bool(answer.query.term.given) and answer.query.kind == "probability"
-        yield f"{subject}{',' * qualified} {outcome}{_means(context, answer, cited)}."
+        if answer.verdict == "identified":
+            qualified = bool(answer.query.term.given) and answer.query.kind == "probability"
+            subject = capitalised(quantity(design, answer.query)) + "," * qualified
+            yield f"{subject} is identified{_means(context, answer, cited)}."
+    for verdict, lead in _FAILURES.items():
+        if names := [quantity(design, answer.query) for answer in answers if answer.verdict == verdict]:
+            yield f"{lead} {'; or '.join(names)}."
 
 
 def _means(context: Context, answer: Answer, cited: list[str]) -> str:

@@ -13,8 +13,8 @@ from cmreport.report.sections.flow_words import disclosure_note, n_text
 TABLE = "schedule-grid"
 _COMFORTABLE_STAGES, _MOST_STAGES = 5, 7
 _CAPTION = "Schedule of the study, by stage."
-_SELECTED, _SET, _MEASURED = "○", "◆", "●"
-_MEANINGS = {_SELECTED: "step of selection", _SET: "set by the researchers", _MEASURED: "measured"}
+_SELECTED, _SET, _MEASURED = "S", "A", "×"
+_MEANINGS = {_SELECTED: "step of selection", _SET: "assigned by the researchers", _MEASURED: "measured"}
 
 
 class _Event(NamedTuple):
@@ -50,15 +50,15 @@ def _events(context: Context) -> list[_Event]:
     return sorted(events, key=lambda event: order[event.stage])
 
 
-def _people(context: Context, selection: str, mark: str) -> str:
-    count = context.analysis.flow.count(selection) if mark != _SELECTED else None
+def _people(context: Context, selection: str) -> str:
+    count = context.analysis.flow.count(selection)
     bare = selection == POPULATION and not context.design.population.label
     return ("Whole population" if bare else label(context.design, selection)) + (f" ({n_text(count)})" if count else "")
 
 
 def _note(context: Context, events: list[_Event]) -> str:
     flow = context.analysis.flow
-    counted = any(flow.count(event.people) for event in events if event.mark != _SELECTED)
+    counted = any(flow.count(event.people) for event in events)
     return disclosure_note(flow.disclosure) if counted else ""
 
 
@@ -69,14 +69,14 @@ def _grid(context: Context, events: list[_Event], stages: list[str]) -> Table:
             (
                 named(notation, event.node, capital=True),
                 *(event.mark if stage == event.stage else "" for stage in stages),
-                _people(context, event.people, event.mark),
+                _people(context, event.people),
             ),
             notation.key(event.node),
         )
         for event in events
     )
     used = [event.mark for event in events]
-    legend = "; ".join(f"{mark} {meaning}" for mark, meaning in _MEANINGS.items() if mark in used)
+    legend = "; ".join(f"{mark}, {meaning}" for mark, meaning in _MEANINGS.items() if mark in used)
     return Table(
         TABLE,
         _CAPTION,
@@ -93,7 +93,7 @@ def _by_stage(context: Context, events: list[_Event]) -> Table:
     for event in events:
         groups.setdefault((event.stage, event.mark, event.people), []).append(named(context.notation, event.node))
     rows = tuple(
-        Row((stage, (f"{_MEANINGS[mark].capitalize()}: ", joined(nodes)), _people(context, people, mark)))
+        Row((stage, (f"{_MEANINGS[mark].capitalize()}: ", joined(nodes)), _people(context, people)))
         for (stage, mark, people), nodes in groups.items()
     )
     return Table(TABLE, _CAPTION, ("Stage", "What happens", "Among"), rows, note=_note(context, events))
