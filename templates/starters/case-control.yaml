@@ -6,8 +6,8 @@ population:
   label: Source population
   measures: [Y]               # a register shows who is a case
   n: 250,000
-# If there is no such register, move Y to the `measures` of M1 and give m1 `known: false`. The odds ratio then
-# survives, but risks need more, such as a known prevalence under `external`.
+# If there is no such register, move Y to the `measures` of M1, give m1 `known: false` and write `Y -> m1`.
+# The odds ratio then survives, but risks need more, such as a known prevalence under `external`.
 
 stages: [Sampling, Interview] # the rows of the diagram
 
