@@ -34,9 +34,9 @@ class Rect:
         )
 
     def overlaps(self, other):
-        return min(self.right, other.right) > max(self.left, other.left) and min(self.bottom, other.bottom) > max(
-            self.top, other.top
-        )
+        """By more than the rounding of coordinates."""
+        across = min(self.right, other.right) - max(self.left, other.left)
+        return min(across, min(self.bottom, other.bottom) - max(self.top, other.top)) > 0.02
 
     def contains(self, other, slack=0.05):
         return (

@@ -37,6 +37,14 @@ def test_bitmaps_are_flat_and_of_the_stated_size(suffix, form):
     assert export_figure(RISKS, suffix, 89, 300) == data
 
 
+def test_a_sign_from_the_math_font_leaves_its_line_as_it_was():
+    def start_of(heading):
+        picture = replace(RISKS, rows=(replace(RISKS.rows[0], label=heading), *RISKS.rows[1:]))
+        return Image.open(io.BytesIO(export_figure(picture, ".png", 89))).crop((0, 0, 200, 70)).tobytes()
+
+    assert start_of("Risk of lung cancer ≈ 1") == start_of("Risk of lung cancer = 1")
+
+
 def test_pdf_is_one_page_of_searchable_text():
     (page,) = pypdf.PdfReader(io.BytesIO(export_figure(GRAPH, ".pdf", 183))).pages
     assert float(page.mediabox.width) == pytest.approx(183 / 25.4 * 72, abs=0.02)

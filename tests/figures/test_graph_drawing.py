@@ -38,7 +38,7 @@ def test_an_example_fits_a_page_with_all_its_labels(path):
     assert measured.leftward() == []
     assert measured.page.right <= TEXT_WIDTH and measured.page.bottom <= FIGURE_HEIGHT
     assert measured.crossings <= len(picture.edges) / 2
-    for text in (*picture.rows, *(node.label for node in picture.nodes if node.under is None), *(meaning for _, meaning in picture.legend)):
+    for text in (*picture.rows, *(node.label for node in picture.nodes), *(meaning for _, meaning in picture.legend)):
         assert text.replace(" ", "").lower() in measured.words.replace(" ", "").lower()
 
 

@@ -21,7 +21,8 @@ from cmreport.report.pictures import GraphPicture
 STAGE = Style(8, bold=True)
 STAGE_INDENT = 5.0
 MARGIN = 11.0
-_SEEDS = (9, 19, 8)
+# Any seeds give a valid drawing; these suit the examples best.
+_SEEDS = (2, 27, 8)
 _BADLY = 5.0
 _NARROWEST_COLUMN, _WIDEST_LABEL = 76.0, 66.0
 # Routing needs positive coordinates, also for bows above the first lane.
@@ -75,14 +76,24 @@ def lay_out(picture: GraphPicture, pages: Sequence[Page]) -> Layout:
         return layout
     stages = [picture.rows[row] for row in sorted({node.row for node in picture.nodes})] if picture.rows else []
     plan = next(plan for plan in _plans(picture, levels, stages, pages) if _fits(plan))
-    # The design diagram is worth further tries when an edge comes out badly.
-    seeds = _SEEDS if stages and len(picture.edges) <= 40 else _SEEDS[:1]
+    # A main diagram of moderate size is worth further tries when an edge comes out badly.
+    seeds = _SEEDS if (stages or len(picture.nodes) > 15) and len(picture.edges) <= 64 else _SEEDS[:1]
     layouts = []
     for seed in seeds:
         layouts.append(_attempt(replace(plan, grid=replace(plan.grid, cells=plan.grid.cells[:])), levels, stages, seed))
-        if all(route.price < _BADLY for route in layouts[-1].routes):
+        # A small one is so quickly done that it always gets a second.
+        if len(layouts) > (len(picture.edges) <= 18) and all(route.price < _BADLY for route in layouts[-1].routes):
             break
-    return min(layouts, key=lambda layout: sum(route.price for route in layout.routes))
+    return min(layouts, key=lambda layout: _price(layout, levels))
+
+
+def _price(layout: Layout, levels: Levels) -> float:
+    """The routes' prices, and more for length, for height, and for data nodes that aren't under their variables."""
+    price = layout.height / 50 + sum(route.price for route in layout.routes)
+    for link in levels.links:
+        span = layout.boxes[link.head].centre - layout.boxes[link.tail].centre
+        price += abs(span) / 200 + (link.measures and abs(span.real) > 1)
+    return price
 
 
 def _attempt(plan: _Plan, levels: Levels, stages: Sequence[str], seed: int) -> Layout:
@@ -142,14 +153,14 @@ def _plans(picture: GraphPicture, levels: Levels, stages: Sequence[str], pages: 
         indent = _indent(stages, page)
         return _Plan(page, indent, cards, build_grid(levels, cards, page.width - indent - 2 * MARGIN, page.height))
 
-    for shown in _labellings(picture):
+    if any(map(says_more, picture.nodes)) and len(picture.nodes) <= 80:
         for page in pages:
             room = page.width - _indent(stages, page) - 2 * MARGIN + GAP_ACROSS
             widest = max(levels.bands.count(band) for band in levels.bands)
             wanted = max(levels.depth + bool(stages), min(widest, 4))
             for columns in range(min(wanted, int(room / _NARROWEST_COLUMN)), min(wanted, 3) - 1, -1):
                 text_width = min(room / columns - GAP_ACROSS - 2 * PADDING, _WIDEST_LABEL)
-                yield plan(page, make_cards(shown, text_width, roomy=True))
+                yield plan(page, make_cards(picture, text_width, roomy=True))
     bare = make_cards(picture, None, roomy=True)
     tight = make_cards(picture, None, roomy=False)
     area = sum((card.width + GAP_ACROSS) * (card.height + GAP_DOWN) for card in tight)
@@ -161,14 +172,6 @@ def _plans(picture: GraphPicture, levels: Levels, stages: Sequence[str], pages: 
         width, height = width * 1.15, height * 1.3
         if width * height > 2 * area and width > 4 * levels.depth:
             yield plan(Page(width, height), bare)
-
-
-def _labellings(picture: GraphPicture) -> Iterator[GraphPicture]:
-    """A data node's label repeats its variable's, so it is the first to go when room is short."""
-    if len(picture.nodes) <= 15 and any(says_more(node) for node in picture.nodes if node.under is not None):
-        yield picture
-    if len(picture.nodes) <= 80 and any(says_more(node) for node in picture.nodes if node.under is None):
-        yield replace(picture, nodes=tuple(n if n.under is None else replace(n, label="") for n in picture.nodes))
 
 
 def _fits(plan: _Plan) -> bool:

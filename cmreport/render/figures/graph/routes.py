@@ -17,10 +17,12 @@ MOST_ROUTED = 700
 ARROW_LENGTH = 5.6
 TIP_GAP = 1.2
 TIP_ROOM = 7.0
+GLANCE = 22.0
 # Prices, in crossings.
 SHARED_PIXEL = 0.25
 CROWDED_TIP = 14.0
 GLANCING_TIP = 1.2
+CROSSED_TIP = 1.5
 TIP_TURNED_BACK = 4.0
 DEAR = 9.0
 LEFTWARD = 30.0
@@ -47,6 +49,10 @@ class Route:
     @cached_property
     def ink(self) -> set[int]:
         return thickened(self.pixels)
+
+    @cached_property
+    def heads(self) -> set[int]:
+        return thickened(pixels(tip - way * back for tip, way in self.tips for back in (2.0, 4.5)))
 
     def moved(self, by: complex) -> Route:
         pieces = [tuple(point + by for point in piece) for piece in self.pieces]
@@ -82,6 +88,7 @@ class _Router:
     def __init__(self, boxes: Sequence[Box], field: Field, patience: int) -> None:
         self.boxes, self.field, self.patience = boxes, field, patience
         self.ends: list[list[tuple[complex, bool]]] = [[] for _ in boxes]
+        self.heads: set[int] = set()
         self.trunks: dict[tuple[complex, str] | None, list[Route]] = {}
 
     def route(self, link: Link) -> Route:
@@ -104,6 +111,7 @@ class _Router:
         if self.field.shared(route.pixels) < len(route.pixels) + 3:
             return False
         self.field.ink.subtract(route.ink)
+        self.heads -= route.heads
         for v, end in _ends(link, route):
             self.ends[v].remove(end)
         if trunk := _trunk(link, route):
@@ -115,6 +123,7 @@ class _Router:
 
     def _enter(self, link: Link, route: Route) -> None:
         self.field.ink.update(route.ink)
+        self.heads |= route.heads
         for v, end in _ends(link, route):
             self.ends[v].append(end)
         if trunk := _trunk(link, route):
@@ -130,7 +139,11 @@ class _Router:
             route = _build(link, self.boxes, corners, radius)
             if route is None or (price := price + (crowding := self._crowding(link, route))) >= best:
                 continue
-            if not self.field.free(route.pixels, link.tail, link.head):
+            # Most shapes that meet a card show it at a glance.
+            glance = pixels(sample(route.pieces, GLANCE))
+            if not (
+                self.field.free(glance, link.tail, link.head) and self.field.free(route.pixels, link.tail, link.head)
+            ):
                 effort += 0.15 if self.patience > 1 else 0.34
                 continue
             effort += 0.25 if crowding > 1 else 1
@@ -140,7 +153,9 @@ class _Router:
 
     def _crossing(self, link: Link, route: Route) -> float:
         own = route.pixels.difference(*(other.ink for other in self.trunks.get(_trunk(link, route), ())))
-        return SHARED_PIXEL * self.field.shared(own)
+        tips = pixels(tip - way * 3.5 for tip, way in route.tips)
+        crossed = self.field.shared(tips) + (not self.heads.isdisjoint(own))
+        return SHARED_PIXEL * self.field.shared(own) + CROSSED_TIP * crossed
 
     def _crowding(self, link: Link, route: Route) -> float:
         ends = _ends(link, route)
