@@ -71,8 +71,9 @@ def _independences(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
 def _queries(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
     for answer in analysis.answers:
         detail = f"proof: {answer.witness.kind}" if answer.witness else ""
-        if answer.derivation and answer.derivation.methods:
-            detail = "by " + ", ".join(answer.derivation.methods)
+        if answer.derivation and (methods := answer.derivation.methods):
+            implied = {"no confounding", "complete records", "back-door" if "front-door" in methods else ""}
+            detail = "by " + ", ".join([method for method in methods if method not in implied] or methods[-1:])
         yield answer.query.text, answer.verdict.replace("-", " "), detail
         if sets := [", ".join(chosen) for chosen in answer.causal.adjustment_sets or () if chosen]:
             more = " or others" * (len(sets) > _MOST_SETS or answer.causal.more_sets)
