@@ -71,6 +71,7 @@ def test_the_napkin_holds_at_any_value_of_its_instrument():
     [
         (2, "X1 -> {X2 R2}; X2 -> R1", "target law", "weighting"),
         (2, "X1 -> X2 -> R1; {X1* R1} -> R2", "target law", "weighting"),
+        (3, "X1 -> {X2 X3}; X2 -> X3; {X2 X3} -> R1; {X1* X3} -> R2; {X1* X2*} -> R3", "full law", "weighting"),
         (3, "X1 -> {X2 X3}; X2 -> X3; {X2 X3} -> R1; {X3 R1} -> R2; {R1 R2} -> R3", "target law", "sequential"),
         (3, "X1 -> {X2 X3}; X2 -> X3; {R2 X3} -> R1; {R3 X1} -> R2; X1 -> R3", "target law", "odds ratio"),
         (3, "X1 -> {X2 X3}; X2 -> X3; {R2 X3} -> R1; {R3 X1} -> R2; X1 -> R3", "full law", "odds ratio"),
@@ -86,6 +87,14 @@ def test_nesting_voids_a_formula_that_unnested_indicators_would_have():
     text = (
         "title: T\nvariables: {V: V}\nselections: {s2: {}, s3: {within: s2, measures: [V]}}\n"
         "graph: V -> s2\nqueries: [P(V)]"
+    )
+    assert answer(parse_design(text)).verdict == "not-identified"
+
+
+def test_an_outside_law_at_one_value_gives_no_conditional_of_that_value():
+    text = (
+        "title: T\nvariables: {V: V}\nselections: {s: {known: false, measures: [V]}}\n"
+        "graph: V -> s\nexternal: ['P(V, s=1)']\nqueries: [P(V)]"
     )
     assert answer(parse_design(text)).verdict == "not-identified"
 

@@ -11,6 +11,7 @@ from cmreport.model.design import POPULATION
 from cmreport.model.expression import Probability, probabilities
 from tests.designs import KINDS, random_design, random_designs
 from tests.identification.enumeration import Enumeration
+from tests.identification.tangled import tangled_design
 
 
 def from_outside(design, term):
@@ -88,3 +89,16 @@ def test_each_stated_independence_can_be_read_off_the_design_graph(kind):
                 left, right, held, into, out_of = masks
                 fixed = graph.mask([POPULATION] if POPULATION in graph.index else [])
                 assert claim.in_context or graph.separated(left, right, held | fixed, into, out_of), (seed, claim)
+
+
+def test_tangled_designs_give_true_steps_and_formulas_on_record():
+    for seed in range(250):
+        design = tangled_design(seed)
+        identifier, evaluate = Identifier(design), Evaluator(random_network(design, seed))
+        for query in design.queries:
+            if derivation := identifier.derivation(query.term):
+                assert evaluate(derivation.formula).agrees_with(evaluate(query.term)), (seed, query.text)
+                for step in derivation.steps:
+                    assert evaluate(step.right).agrees_with(evaluate(step.left)), (seed, query.text, step.rule)
+                for term in probabilities(derivation.formula):
+                    assert on_record(design, term) or from_outside(design, term), (seed, query.text, term)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from cmreport.model.design import Design
 from cmreport.model.errors import InternalError
 from cmreport.model.expression import (
-    Event,
     Expression,
     Probability,
     Product,
     Ratio,
+    free_symbols,
     operands,
     parts,
     probabilities,
@@ -21,14 +21,18 @@ from cmreport.model.expression import (
 if TYPE_CHECKING:
     from cmreport.analysis.numeric.evaluate import Evaluator
 
-MOST_NODES_CHECKED = 40
+# A table over more binary nodes than this is too large to be worth starting on.
+MOST_AXES = 18
 
 
-def positivity(formula: Expression) -> tuple[Expression, ...]:
+def positivity(design: Design, formula: Expression) -> tuple[Expression, ...]:
     """What must be above zero: each event conditioned on that no other one implies, and each divisor."""
-    events: dict[tuple[Event, Event], frozenset[object]] = {
-        (term.given, term.do): frozenset([*term.given, term.do]) for term in probabilities(formula) if term.given
-    }
+
+    def implied(term: Probability) -> frozenset[object]:
+        selected = [node for node, value in term.given if node in design.selections and value == 1]
+        return frozenset([*term.given, *((s, 1) for node in selected for s in design.chain(node)), term.do])
+
+    events = {(term.given, term.do): implied(term) for term in probabilities(formula) if term.given}
     widest = [
         Probability(given, (), do)
         for (given, do), own in events.items()
@@ -63,7 +67,9 @@ class Check:
 
     def holds(self, term: Probability, formula: Expression) -> bool:
         """True if checked, False if the design is too large for that. A wrong formula is an InternalError."""
-        if len(self.design.variables) + len(self.design.selections) > MOST_NODES_CHECKED:
+        graph = self.design.graph
+        widest = max((a | b).bit_count() for a, b in zip(graph.parents, graph.siblings, strict=True))
+        if max(widest, len(free_symbols(term))) > MOST_AXES:
             return False
         from cmreport.analysis.numeric.table import IntractableError
 

@@ -7,9 +7,10 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from cmreport.analysis.identification.adjustment import MOST_SETS
 from cmreport.analysis.identification.assurance import Check, positivity
 from cmreport.analysis.identification.causal import in_causal_model
-from cmreport.analysis.identification.proof import Move, Proof, follow
+from cmreport.analysis.identification.factors import recover_factors
 from cmreport.analysis.identification.recovery import Recovery
 from cmreport.analysis.identification.results import Answer, CausalAnswer, Derivation, Verdict
 from cmreport.analysis.identification.search import Search
@@ -17,16 +18,18 @@ from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
 from cmreport.analysis.identification.writeup import Writeup
 from cmreport.analysis.witness.find import counterexample, graphical_witness
 from cmreport.model.design import Design, Query
-from cmreport.model.expression import Expression, Part, Probability, Use, probabilities, rebuild
+from cmreport.model.expression import Probability
 
 if TYPE_CHECKING:
     from cmreport.analysis.identification.pruning import Pruning
 
-# Budgets count goals, not seconds, so that results repeat.
-GOALS = 150
-GOALS_PER_NODE = 6
-SEARCH_GOALS = 4_000
-BLIND_SEARCH_GOALS = 600
+# Budgets count d-separation tests, not seconds, so that results repeat. A test costs more in a larger graph, so the
+# longer attempts get their WORK divided by its number of nodes.
+FIRST_TESTS = 400
+FIRST_TESTS_PER_NODE = 4
+SECOND_WORK = 300_000
+SEARCH_WORK = 600_000
+UNPRUNED_SEARCH_WORK = 100_000
 
 
 class Identifier:
@@ -35,6 +38,7 @@ class Identifier:
         self.setting = Setting(design)
         self._recovery = Recovery(self.setting)
         self._check = Check(design)
+        self._size = len(design.graph.nodes)
 
     def answer(self, query: Query) -> Answer:
         """The verdict with all that a report shows of it; a formula is checked where that is tractable."""
@@ -42,69 +46,58 @@ class Identifier:
         if answer.derivation is None:
             return answer
         formula = answer.derivation.formula
-        return replace(answer, positive=positivity(formula), checked=self._check.holds(query.term, formula))
+        checked = self._check.holds(query.term, formula)
+        return replace(answer, positive=positivity(self.design, formula), checked=checked)
 
     def verdict(self, term: Probability) -> Verdict:
-        """The verdict alone, without the last and slowest search for a formula."""
+        """The verdict alone, without the longer searches."""
         return self._decide(Query("", term), thorough=False).verdict
 
     def derivation(self, term: Probability) -> Derivation | None:
-        """A formula by the known methods, if they find one. None proves nothing."""
-        with suppress(DeadEndError):
-            wanted, writeup = self.setting.term(term), Writeup(self.setting)
-            return self._recover(wanted, in_causal_model(self.setting, wanted, writeup, 1), writeup)
-        return None
+        """A formula, if the known methods find one quickly. None proves nothing."""
+        return self._first_attempt(term, Writeup(self.setting), 1)[1]
+
+    def _first_attempt(
+        self, term: Probability, writeup: Writeup, most_sets: int
+    ) -> tuple[CausalAnswer, Derivation | None]:
+        try:
+            wanted = self.setting.term(term)
+        except DeadEndError:
+            return CausalAnswer(), None
+        causal = in_causal_model(self.setting, wanted, writeup, most_sets)
+        return causal, self._recover(wanted, causal, writeup, FIRST_TESTS + FIRST_TESTS_PER_NODE * self._size)
 
     def _decide(self, query: Query, thorough: bool) -> Answer:
-        causal, wanted, writeup = CausalAnswer(), None, Writeup(self.setting)
-        with suppress(DeadEndError):
-            wanted = self.setting.term(query.term)
-            causal = (
-                in_causal_model(self.setting, wanted, writeup)
-                if thorough
-                else in_causal_model(self.setting, wanted, writeup, 1)
-            )
-            return Answer(query, "identified", causal, self._recover(wanted, causal, writeup))
-        witness = graphical_witness(self.design, query.term, causal.hedge) or counterexample(self.design, query.term)
-        if witness is not None:
-            return Answer(query, "not-identified", causal, witness=witness)
-        if wanted is not None and thorough:
+        """Formulas and witnesses are sought in turn, the quick ways first."""
+        design, term, writeup = self.design, query.term, Writeup(self.setting)
+        causal, derivation = self._first_attempt(term, writeup, MOST_SETS if thorough else 1)
+        witness = None if derivation else graphical_witness(design, term, causal.hedge) or counterexample(design, term)
+        if thorough and not derivation and not witness:
             with suppress(DeadEndError):
-                return Answer(query, "identified", causal, writeup.derivation(self._search(wanted)))
-        return Answer(query, "undecided", causal)
+                wanted = self.setting.term(term)
+                derivation = self._recover(wanted, causal, writeup, SECOND_WORK // self._size)
+                derivation = derivation or self._search(wanted, writeup)
+            witness = None if derivation else counterexample(design, term, further=True)
+        verdict: Verdict = "identified" if derivation else "not-identified" if witness else "undecided"
+        return Answer(query, verdict, causal, derivation, witness=witness)
 
-    def _recover(self, term: Term, causal: CausalAnswer, writeup: Writeup) -> Derivation:
+    def _recover(self, term: Term, causal: CausalAnswer, writeup: Writeup, tests: int) -> Derivation | None:
         recovery, setting = self._recovery, self.setting
+        # Only an experiment, or a selection that changes the variables, can get round a hedge.
         if (
             causal.hedge
             and not self.design.external
             and not setting.graph.descendants(setting.selections) & setting.variables
         ):
-            raise DeadEndError
-        goals = GOALS + GOALS_PER_NODE * (setting.variables | setting.selections).bit_count()
-        recovery.restart(goals)
+            return None
         if causal.derivation and term.do:
-            with suppress(DeadEndError):
-                return self._recover_factors(term, causal.derivation, writeup)
-            recovery.restart(goals)
-        return writeup.derivation(recovery.prove(term))
-
-    def _recover_factors(self, term: Term, causal: Derivation, writeup: Writeup) -> Derivation:
-        """Continue from the causal model's formula, by recovering each probability in it."""
-        if self.design.plain and not self.design.external and not self.setting.need(self.setting.visible):
-            return causal
-        factors = probabilities(causal.formula)
-        needs = tuple(map(self.setting.term, factors))
-        sources = self._recovery.sources
-        if all(sources.on_record(need) and not self.setting.need(need.nodes) for need in needs):
-            return causal
-
-        def build(*found: Expression) -> Expression:
-            return _replace(causal.formula, dict(zip(factors, found, strict=True)), {})
-
-        proof = follow(Move(term, "causal formula", needs, build), self._recovery.prove)
-        derivation = writeup.derivation(proof)
-        return replace(derivation, methods=tuple(dict.fromkeys(causal.methods + derivation.methods)))
+            with setting.budget(tests):
+                recovery.restart()
+                return recover_factors(recovery, term, causal.derivation, writeup)
+        with setting.budget(tests):
+            recovery.restart()
+            return writeup.derivation(recovery.prove(term))
+        return None
 
     @cached_property
     def _pruning(self) -> Pruning:
@@ -113,20 +106,10 @@ class Identifier:
 
         return Pruning(self.setting, blind_networks(self.design))
 
-    def _search(self, term: Term) -> Proof:
+    def _search(self, term: Term, writeup: Writeup) -> Derivation | None:
         recovery = Recovery(self.setting)
         recovery.proofs = self._recovery.proofs
         recovery.hopeless = self._pruning.hopeless
-        return Search(recovery).run(term, SEARCH_GOALS if self._pruning.networks else BLIND_SEARCH_GOALS)
-
-
-def _replace(expression: Expression, factors: dict[Probability, Expression], done: dict[Part, Part]) -> Expression:
-    if isinstance(expression, Probability):
-        return factors[expression]
-    if isinstance(expression, Use):
-        part = expression.part
-        if part not in done:
-            body = _replace(part.body, factors, done)
-            done[part] = part if body == part.body else Part(part.letter, 0, body)
-        return Use(done[part], expression.at)
-    return rebuild(expression, lambda operand: _replace(operand, factors, done))
+        with self.setting.budget((SEARCH_WORK if self._pruning.networks else UNPRUNED_SEARCH_WORK) // self._size):
+            return writeup.derivation(Search(recovery).run(term))
+        return None

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial, reduce
 from itertools import islice
+from math import inf
 from operator import or_
 
 from cmreport.analysis.identification import calculus, effects, ordered
@@ -31,9 +32,9 @@ class Recovery:
         self.hopeless: Callable[[Term], bool] = lambda _: False
         self._tried: set[Term] = set()
         self._depth = 0
-        self.goals_left = 0
+        self.goals_left = inf
 
-    def restart(self, goals: int) -> None:
+    def restart(self, goals: float = inf) -> None:
         self._tried.clear()
         self.goals_left = goals
 

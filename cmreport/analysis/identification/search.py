@@ -1,4 +1,4 @@
-"""A search over single rules for what no known method recovers, backwards from the query and bounded in goals."""
+"""A search over single rules, backwards from the query, for what no known method recovers."""
 
 from __future__ import annotations
 
@@ -73,10 +73,10 @@ class Search:
         self.order = count()
         self.expanded: set[Term] = set()
 
-    def run(self, goal: Term, budget: int) -> Proof:
+    def run(self, goal: Term) -> Proof:
         recovery = self.recovery
         self.queue.append((0, next(self.order), goal))
-        while self.queue and budget > 0 and goal not in recovery.proofs:
+        while self.queue and goal not in recovery.proofs:
             cost, _, term = heappop(self.queue)
             if term in self.expanded or (term != goal and not self._wanted(term)):
                 continue
@@ -84,7 +84,6 @@ class Search:
             recovery.restart(GOALS_PER_ATTEMPT)
             with suppress(DeadEndError):
                 recovery.prove(term)
-            budget -= 1 + GOALS_PER_ATTEMPT - recovery.goals_left
             if term not in recovery.proofs:
                 for step, candidate in _candidates(recovery.setting, term):
                     with suppress(DeadEndError):

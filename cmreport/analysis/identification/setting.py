@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from math import inf
 from typing import NamedTuple
 
 from cmreport.model.design import POPULATION, Design, underlying
@@ -11,6 +14,10 @@ from cmreport.model.graph import Graph, bits, union
 
 class DeadEndError(Exception):
     """A rule does not apply here, or a term would condition on an impossible event."""
+
+
+class ExhaustedError(Exception):
+    """The budget of d-separation tests is spent."""
 
 
 class Term(NamedTuple):
@@ -37,6 +44,7 @@ class Setting:
 
     def __init__(self, design: Design) -> None:
         self.design = design
+        self.tests_left = inf
         graph = design.graph
         self.selections = graph.mask(design.selections)
         self.population = 0 if design.plain else graph.mask([POPULATION])
@@ -71,6 +79,16 @@ class Setting:
         self._contexts: dict[tuple[int, int], Graph] = {(0, 0): self.graph}
         self._projections: dict[tuple[int, int], Graph] = {}
 
+    @contextmanager
+    def budget(self, tests: int) -> Iterator[None]:
+        """Leave the block quietly at a dead end, or after this many tests."""
+        self.tests_left = tests
+        try:
+            with suppress(DeadEndError, ExhaustedError):
+                yield
+        finally:
+            self.tests_left = inf
+
     def enclosed(self, selections: int) -> int:
         """The selections with all that enclose them."""
         return selections | union(self.enclosing, selections)
@@ -95,7 +113,10 @@ class Setting:
         return Graph(graph.nodes, tuple(parents), graph.siblings)
 
     def context(self, term: Term, held: int) -> Graph:
-        """The graph that holds where the selections in `held` have the term's values."""
+        """The graph that holds where the selections in `held` have the term's values. Each call spends one test."""
+        self.tests_left -= 1
+        if self.tests_left < 0:
+            raise ExhaustedError
         forced = term.do & self.selections
         if forced and union(self.enclosing, forced) & ~(term.ones & held):
             return self.design.graph

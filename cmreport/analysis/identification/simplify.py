@@ -10,6 +10,8 @@ from cmreport.model.expression import (
     Ratio,
     Sum,
     free_symbols,
+    leaves,
+    operands,
     product,
     ratio,
     rebuild,
@@ -19,13 +21,19 @@ from cmreport.model.expression import (
 Factors = list[Expression]
 
 
+def size(expression: Expression) -> int:
+    return sum(1 for _ in leaves(expression))
+
+
 def simplify(expression: Expression) -> Expression:
-    expression = rebuild(expression, simplify)
+    """Fractions are put over one line only where that cancels something, or undoes a fraction of fractions."""
+    original = expression = rebuild(expression, simplify)
     if isinstance(expression, Sum):
-        return _sum(expression)
-    if isinstance(expression, Product | Ratio):
-        return _cancel(*_fraction(expression))
-    return expression
+        expression = _sum(expression)
+    elif isinstance(expression, Product | Ratio):
+        expression = _cancel(*_fraction(expression))
+    stacked = isinstance(original, Ratio) and any(isinstance(side, Ratio) for side in operands(original))
+    return expression if stacked or not isinstance(expression, Ratio) or size(expression) < size(original) else original
 
 
 def _fraction(expression: Expression) -> tuple[Factors, Factors]:

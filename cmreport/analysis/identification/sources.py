@@ -59,6 +59,8 @@ class Sources:
             and not term.nodes & ~law.nodes
             and not (law.ones & ~term.ones or law.zeros & ~term.zeros)
             and set(law.levels) <= set(term.levels)
+            # Conditioning on part of the law would take a sum over the outcome that it gives at one value only.
+            and not (law.outcome & law.fixed & term.outcome and law.outcome & term.given)
         )
 
     def direct(self, term: Term) -> Proof:
@@ -83,7 +85,7 @@ class Sources:
                     return self._approach(term, law)
         raise DeadEndError
 
-    def _approach(self, term: Term, law: Term) -> Proof:
+    def _approach(self, term: Term, law: Term, seen: tuple[Term, ...] = ()) -> Proof:
         if self._gives(law, term):
             return self.direct(term)
         setting = self.setting
@@ -116,5 +118,6 @@ class Sources:
                 move = change()
             except DeadEndError:
                 continue
-            return move.by(self._approach(move.needs[0], law))
+            if move.needs[0] not in seen:
+                return move.by(self._approach(move.needs[0], law, (*seen, term)))
         raise DeadEndError

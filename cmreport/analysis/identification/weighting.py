@@ -124,18 +124,15 @@ class Weighting:
         below = setting.graph.descendants(target, ~cut) & plan.kept & ~target
         past = plan.kept & ~below & ~target & ~cut
         graph = setting.context(values, past | cut)
-        claims: list[Claim] = []
-        if not graph.siblings[node] and not graph.parents[node] & ~setting.known(past) & ~cut:
-            pillow = graph.parents[node] & past
-            # A data node stands for its variable only while its selection is held.
-            pillow |= union(setting.graph.parents, setting.graph.parents[node] & setting.data_nodes) & past & plan.ones
-            actions = graph.parents[node] & cut
-            return setting.vary(values, target, pillow, actions), claims
+        if graph is setting.graph and not graph.siblings[node] and not graph.parents[node] & ~past & ~cut:
+            return setting.vary(values, target, graph.parents[node] & past, graph.parents[node] & cut), []
+        claims = []
         world = values._replace(outcome=below, given=past, do=cut | target)
         if below:
             claims.append(calculus.separation(setting, world, target, out_of=target))
         pillow = calculus.relevant(setting, world._replace(do=cut), target, past)
-        actions = union(graph.parents, graph.ancestors(pillow | target, ~cut)) & cut
+        whole = setting.design.graph
+        actions = union(whole.parents, whole.ancestors(pillow | target, ~cut)) & cut
         propensity = setting.vary(values, target, pillow, actions)
         if dropped := past & ~setting.known(propensity.given):
             claims.append(Claim(target, dropped, pillow | cut, values, cut))

@@ -13,23 +13,23 @@ from itertools import zip_longest
 from cmreport.analysis.identification.proof import Claim, Proof
 from cmreport.analysis.identification.results import Derivation, Separation, Step
 from cmreport.analysis.identification.setting import Setting
-from cmreport.analysis.identification.simplify import simplify
+from cmreport.analysis.identification.simplify import simplify, size
 from cmreport.analysis.identification.sources import EXTERNAL, RECORD
-from cmreport.model.expression import ONE, Expression, Part, Probability, Use, leaves, rebuild
+from cmreport.model.expression import ONE, Expression, Part, Probability, Use, rebuild
 
 OBSERVED = "observed"
 _STARTS = {RECORD, EXTERNAL, OBSERVED, "certain"}
 # Rules that write a premise twice, and rules whose premises read best as lemmas.
-_REPEATING = {"conditioning", "Bayes"}
+_REPEATING = {"conditioning", "Bayes", "margins"}
 _COMBINING = {"weighting", "causal formula"}
 MOST_MERGED = 4
 WIDEST_CHAIN = 4
 LONGEST_CHAIN = 8
-LARGEST_UNNAMED = 3
 
 
-def _size(expression: Expression) -> int:
-    return sum(1 for _ in leaves(expression))
+def is_short(proof: Proof) -> bool:
+    """Whether the proof is at most one step from what is known."""
+    return proof.move.rule in _STARTS or (len(proof.premises) == 1 and proof.premises[0].move.rule in _STARTS)
 
 
 class Writeup:
@@ -72,7 +72,7 @@ class Writeup:
                 continue
             extra = len(current.premises) - 1
             alone = width == 1
-            repeated = (self._uses[current] > 1 and not self._is_short(current)) or (not alone and extra < 0)
+            repeated = (self._uses[current] > 1 and not is_short(current)) or (not alone and extra < 0)
             crowded = not alone and (width + extra > WIDEST_CHAIN or len(opened) >= LONGEST_CHAIN)
             if current is not proof and (repeated or crowded):
                 lemmas.append(current)
@@ -82,15 +82,11 @@ class Writeup:
             if current.move.rule in _REPEATING:
                 self._uses.update(premise for premise in current.premises if premise.premises)
             if current.move.rule in _COMBINING and extra > 0:
-                lemmas += [premise for premise in current.premises if not self._is_short(premise)]
-                stack += [premise for premise in reversed(current.premises) if self._is_short(premise)]
+                lemmas += [premise for premise in current.premises if not is_short(premise)]
+                stack += [premise for premise in reversed(current.premises) if is_short(premise)]
             else:
                 stack += reversed(current.premises)
         return opened, list(dict.fromkeys(lemmas))
-
-    @staticmethod
-    def _is_short(proof: Proof) -> bool:
-        return proof.move.rule in _STARTS or (len(proof.premises) == 1 and proof.premises[0].move.rule in _STARTS)
 
     def _chain(self, proof: Proof, letter: str = "") -> Expression:
         opened, lemmas = self._plan(proof)
@@ -134,8 +130,7 @@ class Writeup:
         write(formula := simplify(whole), "algebra")
         if len(self._steps) == first:
             self._steps.append(Step(left, formula, proof.move.rule))
-        largest = 1 if self._uses[proof] > 1 or letter == "pi" else LARGEST_UNNAMED
-        if not letter or (_size(formula) <= largest and (letter != "pi" or _narrow(formula))):
+        if not letter or (size(formula) == 1 and (letter != "pi" or _narrow(formula))):
             return formula
         part = self._name(letter, formula)
         last = self._steps[-1]

@@ -68,7 +68,7 @@ def _introduction(context: Context) -> Text:
 
 
 def _query(context: Context, answer: Answer, number: int) -> Section:
-    query, equating = answer.query, Equating(context, number)
+    query, equating = answer.query, Equating(context, number, answer.query.term)
     blocks: list[Block] = [Prose(query.description)] if query.description else []
     causal = answer.causal
     alone = context.design.plain and not context.design.external
@@ -109,12 +109,16 @@ def _in_causal_model(context: Context, causal: CausalAnswer, equating: Equating,
 
 def _by_methods(context: Context, derivation: Derivation, earlier: Derivation | None) -> Text:
     methods = [m for m in derivation.methods if m in METHODS and not (earlier and m in earlier.methods)]
-    if "front-door" in methods:
-        methods = [method for method in methods if method != "back-door"]
+    if methods == ["no confounding"]:
+        return f"Nothing confounds the effect, so the action can be read as an observation {context.cite('pearl1995')}."
+    # These are steps of the larger methods.
+    minor = {"complete records", "no confounding", "back-door" if "front-door" in methods else ""}
+    methods = [method for method in methods if method not in minor] or methods
     names = [f"{name} {context.cite(*works)}" if works else name for name, works in map(METHODS.__getitem__, methods)]
     if not names:
         return "It is on record as it stands." if len(derivation.steps) == 1 else "It is identified as follows."
-    return f"It is identified through {phrases.plain_listing(names)}."
+    order = " Its parts are derived first." * (derivation.steps[0].left != derivation.steps[-1].left)
+    return f"It is identified through {phrases.plain_listing(names)}.{order}"
 
 
 def _hedge(context: Context, hedge: Hedge) -> Text:
@@ -135,7 +139,7 @@ def _adjustment(context: Context, causal: CausalAnswer) -> Iterator[Block]:
     if not sets:
         yield Paragraph(f"No set of measured variables is valid for adjustment {context.cite('vanderzander2019')}.")
     elif sets == ((),):
-        yield Paragraph("No adjustment is needed: the only minimal adjustment set is the empty one.")
+        yield Paragraph("The only minimal adjustment set is the empty one.")
     elif len(sets) == 1:
         members = phrases.named_list(notation, sets[0])
         yield Paragraph((f"The only minimal adjustment set {context.cite('vanderzander2019')} is ", members, "."))
@@ -160,9 +164,10 @@ def _conditions(context: Context, answer: Answer, equation: str) -> Iterator[Blo
         shown: list[Text] = [Math(notation.expression(p) + " > 0") for p in answer.positive[:_MOST_CONDITIONS]]
         if len(answer.positive) > len(shown):
             shown.append("likewise every other event conditioned on and every other divisor")
-        said.append(("It needs positivity, for all values: ", phrases.listing(shown), ". "))
+        said.append(("The formula requires positivity: ", phrases.listing(shown), ", for all values. "))
     if answer.checked:
-        said.append("The formula was checked against exact probabilities in a random model of this design.")
+        subject = "It" if answer.positive else "The formula"
+        said.append(f"{subject} was checked against exact probabilities in a random model of this design.")
     else:
         said.append("The design is too large for the formula to be checked against exact probabilities.")
     yield Paragraph(tuple(said))

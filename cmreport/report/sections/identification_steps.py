@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import astuple
+
 from cmreport.analysis.identification.results import Derivation, Separation, Step
-from cmreport.model.expression import Expression, Part, Use, parts
+from cmreport.model.expression import Expression, Part, Probability, Use, parts
 from cmreport.report.context import Context
 from cmreport.report.document import Block, EquationLine, Equations, Math, Reference, Text
+from cmreport.report.notation import BREAK
 from cmreport.report.phrases import counted, listing
 
 _RULES = {
-    "independence": "Conditional independence",
     "rule 1": "Rule 1 of do-calculus",
     "rule 2": "Rule 2 of do-calculus",
     "rule 3": "Rule 3 of do-calculus",
@@ -32,6 +34,7 @@ _RULES = {
     "forced selection": "Rules 3 and 1 of do-calculus",
     "odds ratio": "The odds-ratio parameterisation",
     "causal formula": "The formula in the causal model",
+    "margins": "Each factor of the formula in the causal model, from the joint distribution",
     "consistency": "The record holds the true values of those selected",
     "external": "Known from outside the study",
     "algebra": "Simplifying",
@@ -42,7 +45,8 @@ _MOST_LISTED = 4
 class Equating:
     """Numbers the equations of one query, and defines each named part once."""
 
-    def __init__(self, context: Context, number: int) -> None:
+    def __init__(self, context: Context, number: int, asked: Probability) -> None:
+        self._asked = asked
         self.notation = context.notation
         self._prefix = f"query-{number}-equation"
         self._count = 0
@@ -58,7 +62,9 @@ class Equating:
             if step.left != previous:
                 chains.append([])
             ids.append(self._next_id())
-            left, right = self.notation.equation(step.left, step.right)
+            left, right = self.notation.equation(self._as_asked(step.left), step.right)
+            if step.named:
+                right += f" {BREAK}=: " + self.notation.expression(Use(step.named))
             reason = self._reason(step, ids, earlier)
             chains[-1].append(EquationLine(left if step.left != previous else "", right, ids[-1], reason))
             previous = step.left
@@ -69,6 +75,11 @@ class Equating:
                 previous = None
         self.last = ids[-1]
         return tuple(Equations(tuple(chain)) for chain in chains)
+
+    def _as_asked(self, left: Expression) -> Expression:
+        """The query keeps the author's order of variables."""
+        same = isinstance(left, Probability) and list(map(set, astuple(left))) == list(map(set, astuple(self._asked)))
+        return self._asked if same else left
 
     def _next_id(self) -> str:
         self._count += 1
@@ -90,14 +101,16 @@ class Equating:
         elif step.rule == "causal formula" and earlier:
             said = ("By ", Reference(earlier))
         else:
-            said = _RULES[step.rule]
-        claims = [self._separation(claim) for claim in step.because[:_MOST_LISTED]]
+            said = _RULES.get(step.rule, "")
+        claims = [self._separation(claim, step.rule != "independence") for claim in step.because[:_MOST_LISTED]]
         if (more := len(step.because) - len(claims)) > 0:
             claims.append(f"likewise for {counted(more, 'further factor')}")
-        name = (". Call this ", Math(self.notation.expression(Use(step.named)))) if step.named else ()
-        return (said, (", as ", listing(claims)) if claims else (), name, ".")
+        if step.rule == "independence":
+            return ("Since ", listing(claims), " in ", Math("G"), ".")
+        return (said, (", as ", listing(claims)) if claims else (), ".")
 
-    def _separation(self, claim: Separation) -> Text:
+    def _separation(self, claim: Separation, with_graph: bool) -> Text:
         statement = Math(self.notation.independence(claim.left, claim.right, claim.given))
         proviso = " (once the nodes that the selections determine are replaced by their values)" * claim.in_context
-        return (statement, " in ", Math(self.notation.graph(claim.into, claim.out_of)), proviso)
+        graph = (" in ", Math(self.notation.graph(claim.into, claim.out_of))) if with_graph else ()
+        return (statement, graph, proviso)
