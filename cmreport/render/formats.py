@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from cmreport.report.document import Document
 
 SUFFIXES = (".html", ".pdf", ".md", ".qmd", ".docx", ".tex")
@@ -20,4 +22,21 @@ def render(document: Document, suffix: str, stem: str) -> dict[str, bytes]:
             from cmreport.render.pdf import write_pdf
 
             return {name: write_pdf(print_page(document))}
+        case ".md" | ".qmd":
+            from cmreport.render.export.markdown import markdown_files
+
+            return markdown_files(document, name, _folder(stem))
+        case ".docx":
+            from cmreport.render.export.word import word_file
+
+            return {name: word_file(document)}
+        case ".tex":
+            from cmreport.render.export.latex import latex_files
+
+            return latex_files(document, name, _folder(stem))
     raise ValueError(f"{suffix} is not one of {SUFFIXES}")
+
+
+def _folder(stem: str) -> str:
+    """Not NAME_files, which Quarto takes for its own, and free of what LaTeX or a URL would read as markup."""
+    return re.sub(r"[^\w.-]", "-", stem) + "-figures"

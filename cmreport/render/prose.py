@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from html import unescape
 from typing import TYPE_CHECKING, Literal
+from urllib.parse import quote
 
 from cmreport.render.math.parse import MathError, parse
 from cmreport.report.document import (
@@ -90,10 +91,10 @@ def prose_blocks(markdown: str) -> tuple[AnyBlock, ...]:
 
 def prose_text(markdown: str) -> Text:
     """The same on lines of running text, for a cell or a caption."""
-    return _on_lines(prose_blocks(markdown))
+    return on_lines(prose_blocks(markdown))
 
 
-def _on_lines(blocks: tuple[AnyBlock, ...]) -> Text:
+def on_lines(blocks: tuple[AnyBlock, ...]) -> Text:
     lines = [line for block in blocks for line in _lines(block)]
     return tuple(part for line in lines for part in (LINE_BREAK, line))[1:]
 
@@ -107,10 +108,10 @@ def _lines(block: AnyBlock) -> Iterator[Text]:
         case Listing():
             yield from (Span("code", line) for line in block.code.splitlines())
         case Quotation():
-            yield _on_lines(block.blocks)
+            yield on_lines(block.blocks)
         case NestedItems():
             for number, item in enumerate(block.items, 1):
-                yield (f"{number}. " if block.numbered else "• ", _on_lines(item))
+                yield (f"{number}. " if block.numbered else "• ", on_lines(item))
         case Equations():
             yield from (Math(line.right) for line in block.lines)
         case Table():
@@ -121,6 +122,11 @@ def _lines(block: AnyBlock) -> Iterator[Text]:
 def is_safe_url(url: str) -> bool:
     """A web or mail address, or a relative one."""
     return bool(re.fullmatch(r"(?i)(?:https?://|mailto:|(?![/]|[^/?#]*:))[^\x00-\x20\\]+", url))
+
+
+def quoted_url(url: str) -> str:
+    """With nothing in it that Markdown or LaTeX could read as markup."""
+    return quote(url, safe=":/?#&=%@+,;")
 
 
 def _keep_stars(source: str) -> str:
@@ -214,7 +220,7 @@ class _Reader:
                 yield Heading(int(tag[1]), self.text(element))
 
     def text(self, element: Element) -> Text:
-        return _on_lines(tuple(self.blocks(element)))
+        return on_lines(tuple(self.blocks(element)))
 
     def code(self, element: Element) -> str:
         return self.as_typed(unescape("".join(element.itertext())))

@@ -40,6 +40,11 @@ def math_widths(latex: str) -> tuple[float, float]:
     return max(stretches, default=0.0), sum(stretches)
 
 
+def formula_width(formula: tree.Formula) -> float:
+    """In em, when displayed."""
+    return _Setter(float("inf"), True, False).row(*formula).width
+
+
 def _face(item: tree.Item) -> str:
     """The text face that a symbol is set in, or "" for the math face and for all else."""
     if not isinstance(item, tree.Symbol) or item.size:

@@ -28,6 +28,11 @@ def portable(latex: str) -> str:
     return Printer().formula(parse_or_quote(latex))
 
 
+def portable_text(text: str) -> str:
+    """Plain text, to stand in a formula."""
+    return _words(text, "text")
+
+
 @dataclass(frozen=True)
 class Printer:
     """`office` suits pandoc's Word equations as LibreOffice shows them; `breaks` keeps the marks for line breaks."""
@@ -43,7 +48,8 @@ class Printer:
                 parts.append(rf"\{font}{{{letters.strip()}}}")
             else:
                 parts += map(self.item, items)
-        return re.sub(r"(?<=[A-Za-z]) +(?=[_^}),])|(?<= ) +", "", "".join(parts)).strip()
+        # Two braces and a "<" would start a Quarto shortcode.
+        return _joined(parts).replace("{<", "{{}<")
 
     def item(self, item: tree.Item) -> str:
         match item:
@@ -57,7 +63,7 @@ class Printer:
                 inner = self.formula(item.items)
                 if item.kind != "ordinary":
                     return rf"\{_KINDS[item.kind]}{{{inner}}}"
-                return f"{inner} " if item.node and inner.isalpha() else f"{{{inner}}}"
+                return inner + " " * ("\\" in inner and inner[-1].isalpha()) if item.node else f"{{{inner}}}"
             case tree.Scripts():
                 return self.scripts(item)
             case tree.Fraction():
@@ -96,7 +102,7 @@ class Printer:
             return r"\text{ ⫫̸ }" if self.office else r"\not\perp\!\!\!\perp"
         if text == "−":
             return "-"
-        if text in "[]<>" or (text == "|" and kind == "ordinary") or (text == ":" and kind == "relation"):
+        if text in "[]<>" or (text == ":" and kind == "relation"):
             return text
         if name := _NAMES.get((text, kind)) or _ANY_KIND.get(text):
             return f"\\{name}" + " " * name.isalpha()
@@ -115,7 +121,7 @@ class Printer:
             return rf"\overset{{{above}}}{{{base}}}" if above else base
         if operator and item.limits is not None and not self.office:
             base += r"\limits" if item.limits else r"\nolimits"
-        if isinstance(item.base, tree.Symbol) and not re.fullmatch(r"\\?\w+|.|\\\w+\{[^{}]*\}", base) and not operator:
+        if not operator and not re.fullmatch(r"\\?\w+|.|\\\w+\{[^{}]*\}|\\(?:left|[bB]ig).*", base):
             base = f"{{{base}}}"
         return base + (f"_{{{below}}}" if below else "") + (f"^{{{above}}}" if above else "")
 
@@ -129,6 +135,16 @@ class Printer:
         return rf"\begin{{array}}{{{(item.align * count)[:count]}}}{rows}\end{{array}}"
 
 
+def _joined(parts: list[str]) -> str:
+    """Without the spaces that neither TeX nor a reader needs."""
+    kept: list[str] = []
+    for part in filter(None, parts):
+        if kept and part[0] in " ),":
+            kept[-1] = kept[-1].rstrip()
+        kept.append(part)
+    return "".join(kept).strip()
+
+
 def _alphabet(item: tree.Item) -> str:
     """The math font that letters are to be wrapped in together."""
     if isinstance(item, tree.Symbol) and item.kind == "ordinary" and not item.font.startswith("text"):
@@ -137,7 +153,9 @@ def _alphabet(item: tree.Item) -> str:
 
 
 def _words(text: str, command: str) -> str:
-    parts = re.split(r"([\\^~%_&#${}])", "".join(filter(str.isprintable, text.replace("\u00a0", " "))))
+    parts = re.split(
+        r"([\\^~%_&#${}])", "".join(filter(str.isprintable, text.replace("\u00a0", " ").replace("`", "‘")))
+    )
     return (
         "".join(
             _OUTSIDE_TEXT[part] if index % 2 else rf"\{command}{{{part}}}" if command and part else part

@@ -1,0 +1,1 @@
+"""The document as Markdown, Word and LaTeX."""

@@ -1,0 +1,107 @@
+"""LaTeX, through pandoc. Raw LaTeX is only ever our own, or a formula written back from its tree."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from cmreport.render import fonts, geometry
+from cmreport.render.assets import TEMPLATES
+from cmreport.render.export.layout import bitmap, break_chain
+from cmreport.render.export.pandoc import Node, PandocWriter, node
+from cmreport.render.math.commands import CHARACTERS, DEPENDENT
+from cmreport.render.math.latex import Printer, portable, portable_text
+from cmreport.report.document import Document, EquationLine, Figure
+
+# In em, leaving room for the number and for wider fonts than ours.
+_EQUATION_ROOM = 38.0
+_MARKS = {"●": r"\bullet", "○": r"\circ", "◆": r"\blacklozenge", "◇": r"\lozenge", "■": r"\blacksquare"}
+
+
+def latex_files(document: Document, name: str, folder: str) -> dict[str, bytes]:
+    writer = _Writer(document, folder)
+    preamble = (TEMPLATES / "preamble.tex").read_text(encoding="utf-8").replace("FOLDER", folder)
+    variables = {
+        "papersize": document.options.paper.lower(),
+        "geometry": f"textwidth={geometry.TEXT_WIDTH:g}bp,vmargin=62bp,footskip=28bp",
+        "header-includes": preamble,
+    }
+    source = writer.convert("--to=latex-smart", *(f"--variable={key}:{value}" for key, value in variables.items()))
+    faces = {f"{folder}/{file.name}": file.read_bytes() for file in (*fonts.font_files(), fonts.FOLDER / "OFL.txt")}
+    text = "% !TeX program = xelatex\n" + _with_fonts(source.decode().replace("\r\n", "\n"))
+    return {name: text.encode(), **writer.files, **faces}
+
+
+def _with_fonts(source: str) -> str:
+    """TeX has no fallback fonts, so each character that the text face lacks is told where to come from."""
+    runs = groupby(source.replace(DEPENDENT, rf"\ensuremath{{{portable(DEPENDENT)}}}"), _font_command)
+    return "".join(
+        "".join(rf"\ensuremath{{{_MARKS.get(character) or portable(character)}}}" for character in run)
+        if command == "ensuremath"
+        else rf"\{command}{{{''.join(run)}}}"
+        if command
+        else "".join(run)
+        for command, run in runs
+    )
+
+
+def _font_command(character: str) -> str:
+    if character.isascii() or fonts.has_glyph(character, "text"):
+        return ""
+    if character in CHARACTERS or character in _MARKS:
+        return "ensuremath"
+    return "textsymbols" if fonts.has_glyph(character, "math") else "otherscript"
+
+
+def _raw(latex: str) -> Node:
+    return node("RawBlock", "latex", latex)
+
+
+def _command(name: str, content: list[Node]) -> list[Node]:
+    inlines = [node("RawInline", "latex", rf"\{name}{{"), *content, node("RawInline", "latex", "}")]
+    return [node("Plain", inlines)] if content else []
+
+
+def _turned(blocks: list[Node], landscape: bool) -> list[Node]:
+    return [_raw(r"\begin{landscape}"), *blocks, _raw(r"\end{landscape}")] if landscape else blocks
+
+
+class _Writer(PandocWriter):
+    printer = Printer(breaks=True)
+
+    def __init__(self, document: Document, folder: str) -> None:
+        super().__init__(document)
+        self.folder = folder
+        self.files: dict[str, bytes] = {}
+
+    def page_of(self, target: str) -> list[Node]:
+        return [node("RawInline", "latex", rf", p.~\pageref{{{target}}}")]
+
+    def figure(self, figure: Figure, caption: list[Node]) -> list[Node]:
+        picture, path = bitmap(figure), f"{self.folder}/{figure.id}.png"
+        self.files[path] = picture.png
+        start = f"\\begin{{figure}}[!htbp]\n\\centering\\includegraphics[width={picture.width:.0f}bp]{{{path}}}"
+        return _turned([_raw(start), *_command("figurecaption", caption), _raw(r"\end{figure}")], picture.landscape)
+
+    def table(self, caption: list[Node], body: Node, note: list[Node], columns: geometry.Columns) -> list[Node]:
+        start = _raw(rf"\begin{{reporttable}}{{{columns.size:g}}}")
+        inside = [*_command("tablecaption", caption), body, *_command("tablenote", note)]
+        return _turned([start, *inside, _raw(r"\end{reporttable}")], columns.landscape)
+
+    def equations(self, lines: Sequence[EquationLine]) -> list[Node]:
+        write = Printer().formula
+        column, broken = break_chain(lines, _EQUATION_ROOM)
+        inlines: list[Node] = []
+        rows: list[str] = []
+        for line, left, apart, relation, (first, *rest) in broken:
+            rows += [rf"& \hspace{{-{column:.1f}em}} {write(row)}" for row in left if apart]
+            rows.append(f"{'' if apart else write(left[0])} & {write(relation + first)}")
+            rows += [rf"& \qquad {write(row)}" for row in rest]
+            if line.id:
+                rows[-1] += rf" \tag*{{${portable_text(self.outline.labels[line.id])}$}}\label{{{line.id}}}"
+            if line.reason:
+                rows[-1] += rf" \\* & \reason{{{_EQUATION_ROOM - column:.0f}em}}{{"
+                inlines += [node("RawInline", "latex", " \\\\\n{}".join(rows)), *self.text(line.reason)]
+                rows = ["}"]
+        start, end = "\\begin{align*}\n{}", " \\\\\n{}".join(rows) + "\n\\end{align*}"
+        return [node("Plain", [node("RawInline", "latex", start), *inlines, node("RawInline", "latex", end)])]

@@ -1,0 +1,210 @@
+"""The document as pandoc's own tree, in which text can only be text, and the call that converts it."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from cmreport.model.errors import InternalError, SetupError
+from cmreport.render import geometry, prose
+from cmreport.render.math.latex import Printer
+from cmreport.render.math.parse import parse_or_quote
+from cmreport.render.outline import Outline
+from cmreport.render.titles import byline, edition
+from cmreport.report.document import (
+    Box,
+    Document,
+    EquationLine,
+    Equations,
+    Figure,
+    Items,
+    Link,
+    Math,
+    Paragraph,
+    Prose,
+    Reference,
+    Section,
+    Span,
+    Table,
+    Text,
+)
+
+Node = dict[str, Any]
+
+_API_VERSION = (1, 23)
+_STYLES = {"strong": "Strong", "yes": "Strong", "no": "Strong", "open": "Strong", "emphasis": "Emph", "flag": "Emph"}
+_ALIGNMENTS = {"l": "AlignLeft", "c": "AlignCenter", "r": "AlignRight"}
+
+
+def node(kind: str, *content: Any) -> Node:
+    return {"t": kind, "c": content[0] if len(content) == 1 else content} if content else {"t": kind}
+
+
+def attributes(target: str = "", **values: str) -> Any:
+    return (target, [], [(key.replace("_", "-"), value) for key, value in values.items()])
+
+
+def words(text: str) -> list[Node]:
+    parts = re.split("([\x00-\x20]+|\u2028)", text)
+    return [
+        node("Str", part) if index % 2 == 0 else node("LineBreak" if part == prose.LINE_BREAK else "Space")
+        for index, part in enumerate(parts)
+        if part
+    ]
+
+
+def grid(
+    head: Sequence[list[Node]],
+    rows: Iterable[Sequence[list[Node]]],
+    shares: Sequence[float],
+    align: str,
+    **values: str,
+) -> Node:
+    """A table whose cells are lists of blocks."""
+
+    def row(cells: Sequence[list[Node]]) -> Any:
+        return (attributes(), [(attributes(), node("AlignDefault"), 1, 1, cell) for cell in cells])
+
+    columns = [
+        (node(_ALIGNMENTS[side]), node("ColWidth", share))
+        for side, share in zip(align.ljust(len(shares), "l"), shares, strict=False)
+    ]
+    body = (attributes(), 0, [], [row(cells) for cells in rows if cells])
+    heads = (attributes(), [row(head)] if head else [])
+    return node("Table", attributes(**values), (None, []), columns, heads, [body], (attributes(), []))
+
+
+class PandocWriter(ABC):
+    """A format supplies what pandoc's tree has no form for."""
+
+    printer: Printer
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.outline = Outline(document)
+        self.depth = 0
+
+    @abstractmethod
+    def equations(self, lines: Sequence[EquationLine]) -> list[Node]: ...
+
+    @abstractmethod
+    def figure(self, figure: Figure, caption: list[Node]) -> list[Node]: ...
+
+    @abstractmethod
+    def table(self, caption: list[Node], body: Node, note: list[Node], columns: geometry.Columns) -> list[Node]: ...
+
+    @abstractmethod
+    def page_of(self, target: str) -> list[Node]: ...
+
+    def text(self, text: Text) -> list[Node]:
+        match text:
+            case str():
+                return words(text)
+            case tuple():
+                return [inline for part in text for inline in self.text(part)]
+            case Math():
+                return self.math(text.latex)
+            case Prose():
+                return self.text(prose.prose_text(text.markdown))
+            case Reference():
+                link = node("Link", attributes(), words(self.outline.labels[text.target]), (f"#{text.target}", ""))
+                return [link, *(self.page_of(text.target) if text.page else ())]
+            case Span("code"):
+                return [node("Code", attributes(), self.outline.plain(text))]
+            case Span(style) if style in _STYLES:
+                return [node(_STYLES[style], self.text(text.content))]
+            case Link() if prose.is_safe_url(text.url):
+                return [node("Link", attributes(), self.text(text.content), (prose.quoted_url(text.url), ""))]
+        return self.text(text.content)
+
+    def math(self, latex: str) -> list[Node]:
+        written = self.printer.formula(parse_or_quote(latex))
+        return [node("Math", node("InlineMath"), written)] if written else []
+
+    def plain(self, text: Text) -> list[Node]:
+        return [node("Plain", self.text(text))]
+
+    def cell(self, text: Text, columns: geometry.Columns) -> list[Node]:
+        return self.plain(text)
+
+    def blocks(self, blocks: Iterable[prose.AnyBlock]) -> list[Node]:
+        return [written for block in blocks for written in self.block(block)]
+
+    def block(self, block: prose.AnyBlock) -> list[Node]:
+        match block:
+            case Paragraph():
+                return [node("Para", self.text(block.text))]
+            case Prose():
+                return self.blocks(prose.prose_blocks(block.markdown))
+            case Items():
+                return _list(list(map(self.plain, block.items)), block.numbered)
+            case prose.NestedItems():
+                return _list(list(map(self.blocks, block.items)), block.numbered)
+            case prose.Heading() | prose.Listing():
+                return self.block(Paragraph(prose.on_lines((block,))))
+            case Box() | prose.Quotation():
+                return [node("BlockQuote", self.blocks(block.blocks))]
+            case Equations():
+                return self.equations(block.lines) if block.lines else []
+            case Figure():
+                return self.figure(block, self.caption(block))
+            case Table():
+                columns = geometry.fit_columns(block, self.outline)
+                head = [self.cell(Span("strong", text), columns) for text in block.head]
+                rows = ([self.cell(text, columns) for text in row.cells] for row in block.rows)
+                body = grid(head, rows, columns.shares, block.align)
+                return self.table(self.caption(block) if block.id else [], body, self.text(block.note), columns)
+            case Section():
+                self.depth += 1
+                number = self.outline.numbers.get(block.id)
+                title = self.text((f"{number}\u00a0\u00a0" if number else "", block.title))
+                written = [node("Header", self.depth, attributes(block.id), title), *self.blocks(block.blocks)]
+                self.depth -= 1
+                return written
+
+    def caption(self, block: Figure | Table) -> list[Node]:
+        label = self.text(Span("strong", f"{self.outline.labels[block.id]}."))
+        return [node("Span", attributes(block.id), label), *self.text((" ", block.caption))]
+
+    def convert(self, *options: str) -> bytes:
+        authors, places = byline(self.document)
+        names = [[*words(", " * bool(i) + name), *_raised(mark)] for i, (name, mark) in enumerate(authors)]
+        lines = [[inline for name in names for inline in name], *([*_raised(m), *words(p)] for p, m in places)]
+        author = [inline for line in lines for inline in (node("LineBreak"), *line)][1:]
+        front = {"title": words(self.document.title), "author": author, "date": words(edition(self.document))}
+        meta = {key: node("MetaInlines", value) for key, value in front.items() if value}
+        tree = {"pandoc-api-version": _API_VERSION, "meta": meta, "blocks": self.blocks(self.document.sections)}
+        done = subprocess.run(
+            [_pandoc(), "--sandbox", "--from=json", "--standalone", "--output=-", *options],
+            input=json.dumps(tree).encode(),
+            capture_output=True,
+            env={"SOURCE_DATE_EPOCH": "0", **os.environ},
+            check=False,
+        )
+        if done.returncode:
+            raise InternalError(f"pandoc failed: {done.stderr.decode(errors='replace').strip()}")
+        return done.stdout
+
+
+def _raised(mark: str) -> list[Node]:
+    return [node("Superscript", words(mark))] if mark else []
+
+
+def _list(items: list[list[Node]], numbered: bool) -> list[Node]:
+    if not items:
+        return []
+    return [node("OrderedList", (1, node("Decimal"), node("Period")), items) if numbered else node("BulletList", items)]
+
+
+def _pandoc() -> str:
+    try:
+        import pypandoc
+
+        return str(pypandoc.get_pandoc_path())
+    except (ImportError, OSError) as error:
+        raise SetupError('Word and LaTeX need pandoc. Install it with: pip install "cmreport[export]"') from error
