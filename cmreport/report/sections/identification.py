@@ -142,7 +142,7 @@ def _adjustment(context: Context, causal: CausalAnswer) -> Iterator[Block]:
         yield Paragraph("The only minimal adjustment set is the empty one.")
     elif len(sets) == 1:
         members = phrases.named_list(notation, sets[0])
-        yield Paragraph((f"The only minimal adjustment set {context.cite('vanderzander2019')} is ", members, "."))
+        yield Paragraph((f"The only minimal adjustment set {context.cite('vanderzander2019')} holds ", members, "."))
     else:
         amount = f"There are more than {len(sets)}" if causal.more_sets else f"There are {len(sets)}"
         said = f"{amount} minimal adjustment sets {context.cite('vanderzander2019')}"
