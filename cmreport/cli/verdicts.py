@@ -87,8 +87,9 @@ def _estimates(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
     for query, found in zip(analysis.design.queries, estimation.queries, strict=True):
         for estimate in found.estimates[:_MOST_ESTIMATES]:
             lower, value, upper = estimate.interval
+            form = ".3g" if estimation.disclosure.active else "#.3g"
             at = ", ".join(f"{node}={estimation.level(node, level)}" for node, level in estimate.at)
-            yield query.text, at, f"{value:.3g} ({lower:.3g} to {upper:.3g})"
+            yield query.text, at, f"{value:{form}} ({lower:{form}} to {upper:{form}})"
         if len(found.estimates) > _MOST_ESTIMATES:
             yield query.text, "", f"and {len(found.estimates) - _MOST_ESTIMATES} more, which --json lists"
         for cause in dict.fromkeys(obstacle.cause for obstacle in found.obstacles):

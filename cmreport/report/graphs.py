@@ -9,7 +9,7 @@ from itertools import pairwise
 from cmreport.model.design import Design, Information, underlying
 from cmreport.model.graph import Graph, Path
 from cmreport.report.notation import Notation
-from cmreport.report.phrases import capitalised, counted, label, plain_listing
+from cmreport.report.phrases import capitalised, counted, has_label, label, plain_listing
 from cmreport.report.pictures import GraphEdge, GraphNode, GraphPicture, Mark, Shape
 
 Link = tuple[str, str, str]
@@ -122,7 +122,7 @@ def _picture(notation: Notation, graph: Graph, keep: Collection[str] | None, mar
                 name,
                 notation.symbol(name, index),
                 # A data node stands under its variable, which carries the label.
-                "" if entry.label == name or (is_data and underlying(name) in keys) else entry.label,
+                entry.label if has_label(design, name) and not (is_data and underlying(name) in keys) else "",
                 _SHAPES[design.information(name)],
                 under=keys.get(underlying(name)) if is_data else None,
                 pin=None if is_data else entry.pin,

@@ -28,17 +28,18 @@ from cmreport.report.symbols import Symbol, literal, node_symbols, value_symbols
 
 BREAK = r"\allowbreak "
 _ARROWS = {"->": r"\rightarrow", "<-": r"\leftarrow", "<->": r"\leftrightarrow"}
-_INVISIBLE = re.compile(r"\\node\{\d+\}|\\(?:allowbreak|text|mathrm|mathbf|frac|big[lr]?)\b|\\,|[{}_^ ]")
+_INVISIBLE = re.compile(r"\\node\{\d+\}|\\(?:allowbreak|text|mathrm|mathbf|frac|substack|big[lr]?)\b|\\[,;]")
 # Widths in characters: of an argument list that stays on one line, and of the widest stacked fraction.
-_UNBROKEN_WIDTH = 36
+_UNBROKEN_WIDTH = 50
 _FRACTION_WIDTH = 62
-_LISTED_UNDER_SUM = 24
+_LISTED_UNDER_SUM = 22
+_LINES_UNDER_SUM = 3
 
 
 def printed_width(latex: str) -> int:
     """Roughly how many characters wide the formula is."""
-    visible = re.sub(r"\\[A-Za-z]+", "x", _INVISIBLE.sub(lambda match: " " * (match[0] == " "), latex))
-    return len(visible.replace(" ", "")) + visible.count("=")
+    visible = re.sub(r"\\[A-Za-z]+", "x", _INVISIBLE.sub("", latex))
+    return len(re.sub("[{}_^ ]", "", visible)) + visible.count("=")
 
 
 def _bracketed(latex: str) -> str:
@@ -55,6 +56,10 @@ def _listed(items: Iterable[str]) -> str:
 
 def _breakable_if_long(latex: str) -> str:
     return latex if printed_width(latex) > _UNBROKEN_WIDTH else _unbroken(latex)
+
+
+def _sum_sign(lines: Sequence[str]) -> str:
+    return rf"\sum_{{{lines[0]}}}" if len(lines) == 1 else r"\sum_{\substack{" + r", \\ ".join(lines) + "}}"
 
 
 @dataclass(frozen=True)
@@ -238,7 +243,8 @@ class Notation:
                 limits[-1] += f", {printed}"
             else:
                 limits.append(printed)
-        return f" {BREAK}".join(rf"\sum_{{{limit}}}" for limit in limits) + " " + self._factor(total.body, inner, True)
+        signs = [_sum_sign(limits[i : i + _LINES_UNDER_SUM]) for i in range(0, len(limits), _LINES_UNDER_SUM)]
+        return rf"\; {BREAK}".join(signs) + " " + self._factor(total.body, inner, True)
 
     def _terms(self, terms: Sequence[Expression], scope: _Scope) -> str:
         printed = ""

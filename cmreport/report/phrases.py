@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from cmreport.model.design import POPULATION, Design, Query, underlying
+from cmreport.model.design import POPULATION, Design, Query
 from cmreport.model.expression import Event
 from cmreport.model.graph import Path
 from cmreport.report.document import Lit, Math, Span, Text
@@ -61,13 +61,15 @@ def label(design: Design, node: str) -> str:
 def words(design: Design, node: str) -> str:
     """The node's label, or else its name, inside a sentence: "smoking", "the outcome", "recorded smoking"."""
     entry = design.node(node)
-    text = _uncapitalised(entry.label, design) if _has_label(design, node) else entry.name
-    article = "the " if _NEEDS_ARTICLE.fullmatch(text) and _has_label(design, node) else ""
+    text = _uncapitalised(entry.label, design) if entry.label else entry.name
+    article = "the " if entry.label and _NEEDS_ARTICLE.fullmatch(text) else ""
     return article + (f"recorded {text}" if node.endswith("*") else text)
 
 
-def _has_label(design: Design, node: str) -> bool:
-    return design.node(node).label not in ("", underlying(node))
+def has_label(design: Design, node: str) -> bool:
+    """Whether the node has a label that says more than its symbol does."""
+    entry = design.node(node)
+    return bool(entry.label and (entry.symbol or entry.label.lower() != entry.name.lower().replace("_", " ")))
 
 
 def _uncapitalised(text: str, design: Design) -> str:
@@ -92,7 +94,7 @@ def symbols(notation: Notation, nodes: Iterable[str], conjunction: str = "and") 
 def named(notation: Notation, node: str, capital: bool = False) -> Text:
     """Such as "smoking (X)"; the symbol alone for a node without a label."""
     design = notation.design
-    if not _has_label(design, node) and node != POPULATION:
+    if not has_label(design, node) and node != POPULATION:
         return symbol(notation, node)
     text = words(design, node)
     if capital:
@@ -154,12 +156,17 @@ def question(design: Design, query: Query) -> str:
 
 def _settings(design: Design, event: Event) -> str:
     return plain_listing(
-        words(design, node) + (f" being “{level_name(design, node, value)}”" if isinstance(value, int) else "")
+        words(design, node) + (f" being {_level(design, node, value)}" if isinstance(value, int) else "")
         for node, value in event
     )
 
 
 def _subgroup(design: Design, node: str, value: int) -> str:
-    if node in design.selections and design.selections[node].label:
+    if node in design.selections:
         return f"{'in' if value else 'outside'} “{label(design, node)}”"
-    return f"whose {words(design, node).removeprefix('the ')} is “{level_name(design, node, value)}”"
+    return f"whose {words(design, node).removeprefix('the ')} is {_level(design, node, value)}"
+
+
+def _level(design: Design, node: str, value: int) -> str:
+    name = level_name(design, node, value)
+    return name if name.isdecimal() else f"“{name}”"

@@ -8,7 +8,7 @@ from cmreport.model.design import POPULATION, Design, Query, data_node
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Figure, Items, Math, Paragraph, Prose, Reference, Section, Span, Text
 from cmreport.report.graphs import alternative, design_picture, highlight
-from cmreport.report.phrases import counted, joined, quantity
+from cmreport.report.phrases import counted, joined, listing, quantity
 from cmreport.report.sections.summary_study import account, is_described
 
 _DENSE_NODES = 20
@@ -19,15 +19,20 @@ _MOST_VIEWS = 6
 def section(context: Context) -> Section:
     design = context.design
     picture = design_picture(context.notation)
-    blocks: list[Block] = [Paragraph(_introduction(context))]
+    blocks: list[Block] = [
+        Paragraph(_introduction(context)),
+        Figure("design", picture, _caption(context), alternative(picture)),
+    ]
     if is_described(design) and (sentences := account(context)):
         blocks.append(Paragraph(joined(sentences, " ")))
     stages = [(Span("strong", f"{s.name}."), " ", Prose(s.description)) for s in design.stages if s.description]
     if stages:
         blocks.append(Items(tuple(stages)))
-    blocks.append(Figure("design", picture, _caption(context), alternative(picture)))
-    if len(picture.nodes) > _DENSE_NODES or len(picture.edges) > _DENSE_EDGES:
-        blocks += _views(context)
+    dense = len(picture.nodes) > _DENSE_NODES or len(picture.edges) > _DENSE_EDGES
+    if dense and (views := list(_views(context))):
+        pointers = listing(Reference(view.id) for view in views)
+        verb = "shows" if len(views) == 1 else "each show"
+        blocks += [Paragraph((pointers, f" {verb} only the part of the graph that bears on a question.")), *views]
     return Section("diagram", "Causal model" if design.plain else "Study design", tuple(blocks))
 
 
@@ -60,7 +65,7 @@ def _caption(context: Context) -> Text:
     return tuple(caption)
 
 
-def _views(context: Context) -> Iterator[Block]:
+def _views(context: Context) -> Iterator[Figure]:
     design = context.design
     seen: set[tuple[str, ...]] = set()
     for number, query in enumerate(design.queries, 1):
@@ -72,7 +77,7 @@ def _views(context: Context) -> Iterator[Block]:
         asked = [node for node, _ in query.term.outcome + query.term.do + query.term.given]
         picture = design_picture(context.notation, keep, highlight("In the question", asked))
         caption = (
-            f"The part of the graph that bears on question {number}, {quantity(design, query)}. It leaves out "
+            f"The part of the graph that bears on {quantity(design, query)}. It leaves out "
             f"{counted(left_out, 'node')} from which no path of arrows leads to the question’s variables"
             + ("." if design.plain else " or to their measurement.")
         )

@@ -6,10 +6,11 @@ from cmreport.model.design import POPULATION, underlying
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Items, Math, Paragraph, Prose, Reference, Row, Section, Span, Table, Text
 from cmreport.report.graphs import node_stages
-from cmreport.report.phrases import capitalised, joined, label, named, plain_listing, symbol
+from cmreport.report.phrases import capitalised, has_label, joined, label, named, plain_listing, symbol
 
 _KINDS = ("causal", "selection", "data")
 _NONE = "–"
+_OBVIOUS_VALUES = (("0", "1"), ("no", "yes"), ("No", "Yes"))
 
 
 def section(context: Context) -> Section:
@@ -40,7 +41,7 @@ def _design_table(context: Context, nodes: list[str]) -> Table:
         Row(
             (
                 symbol(context.notation, name),
-                label(design, underlying(name)),
+                design.node(name).label or (label(design, name) if name == POPULATION else _NONE),
                 capitalised(design.kind(name)),
                 capitalised(design.information(name)),
                 stages[name],
@@ -57,7 +58,7 @@ def _design_table(context: Context, nodes: list[str]) -> Table:
 
 def _plain_table(context: Context, nodes: list[str]) -> Table:
     design = context.design
-    labelled = any(variable.label for variable in design.variables.values())
+    labelled = any(has_label(design, name) for name in nodes)
     rows = tuple(
         Row(
             (
@@ -104,7 +105,7 @@ def _table_note(context: Context) -> Text:
 
 def _note(context: Context, name: str) -> Text:
     node, variable = context.design.node(name), context.design.variables.get(name)
-    values = variable.values if variable and variable.values != ("0", "1") else ()
+    values = variable.values if variable and variable.values not in _OBVIOUS_VALUES else ()
     if not node.description and not values:
         return ()
     sentences: list[Text] = [Span("strong", (named(context.notation, name, capital=True), "."))]

@@ -65,7 +65,7 @@ def _ways(context: Context, answer: Answer) -> list[str]:
     if "weighting" in methods or "odds ratio" in methods:
         ways.append("weighting people for their chance of being on record")
     elif "standardization" in methods:
-        ways.append("standardising to those from whom people were selected")
+        ways.append("correcting for how people were selected")
     if "external law" in methods:
         ways.append("drawing on what is known from outside the study")
     return ways
@@ -73,6 +73,8 @@ def _ways(context: Context, answer: Answer) -> list[str]:
 
 def _confounders(context: Context, answer: Answer) -> str:
     sets = answer.causal.adjustment_sets or ()
-    if len(sets) == 1 and 0 < len(sets[0]) <= _MOST_NAMED:
-        return plain_listing(words(context.design, name) for name in sets[0])
-    return "confounders"
+    smallest = min(sets, key=len, default=())
+    if not 0 < len(smallest) <= _MOST_NAMED:
+        return "confounders"
+    names = plain_listing(words(context.design, name) for name in smallest)
+    return names if len(sets) == 1 else f"a sufficient set of confounders, such as {names}"

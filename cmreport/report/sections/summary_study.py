@@ -50,29 +50,22 @@ def _model(design: Design) -> Iterator[Text]:
     )
 
 
-def _in_order(design: Design) -> tuple[list[Selection], bool]:
-    """The selections, and whether each lies within the one before."""
-    selections = [design.selections[name] for name in design.graph.nodes if name in design.selections]
-    enclosing = [POPULATION, *(selection.name for selection in selections)]
-    return selections, all(inner.within == outer for inner, outer in zip(selections, enclosing, strict=False))
-
-
 def _opening(context: Context) -> Text:
     population = context.design.population
-    selections, stepwise = _in_order(context.design)
-    source = f"the population{_brackets(context, population, population.label)}"
+    selections = context.design.selections
+    count = context.analysis.flow.count(POPULATION)
+    source = f"the population “{population.label}”" if population.label else "the population"
+    source += f" ({n_text(count)})" if count else ""
     if not selections:
-        opening = f"The study covers all of {source}"
-    elif stepwise:
-        opening = f"The study selects from {source} in {counted(len(selections), 'step')}"
+        opening = f"The study covers {source} in full"
     else:
-        opening = f"The study has {counted(len(selections), 'step')} of selection from {source}"
+        opening = f"The study selects from {source} in {counted(len(selections), 'step')}"
     return (opening, " (", Reference("design"), ").")
 
 
 def _steps(context: Context) -> Iterator[Text]:
     design = context.design
-    selections, stepwise = _in_order(design)
+    selections = [design.selections[name] for name in design.graph.nodes if name in design.selections]
     if design.population.measures:
         yield f"For everyone, the study records {some_of(design, design.population.measures)}."
     yield from _assignments(design, POPULATION)
@@ -82,25 +75,21 @@ def _steps(context: Context) -> Iterator[Text]:
         for selection in selections:
             yield from _assignments(design, selection.name)
         return
+    previous = POPULATION
     for selection, ordinal in zip(selections, _ORDINALS, strict=False):
-        name = _title(design, selection.name) + _brackets(context, selection)
+        count = context.analysis.flow.count(selection.name)
+        name = _title(design, selection.name) + (f" ({n_text(count)})" if count else "")
         subject = f"The {ordinal}{' step' * (ordinal == 'first')}" if len(selections) > 1 else "The selection"
-        place = (
-            "" if stepwise or selection.within == POPULATION else f" lies within {_title(design, selection.within)},"
-        )
+        place = "" if selection.within == previous else f" draws on {_title(design, selection.within)} and"
         yield f"{subject}, {name},{place} {_how(design, selection)}."
         yield from _assignments(design, selection.name)
+        previous = selection.name
 
 
 def _title(design: Design, selection: str) -> str:
+    if selection == POPULATION:
+        return "the whole population"
     return f"“{label(design, selection)}”" if design.selections[selection].label else selection
-
-
-def _brackets(context: Context, selection: Selection, note: str = "") -> str:
-    count = context.analysis.flow.count(selection.name)
-    notes = [words(context.design, selection.name)] if note else []
-    notes += [n_text(count)] if count else []
-    return f" ({'; '.join(notes)})" if notes else ""
 
 
 def _how(design: Design, selection: Selection) -> str:
@@ -108,7 +97,11 @@ def _how(design: Design, selection: Selection) -> str:
     if selection.others:
         causes.append("other people’s data")
     if selection.determined:
-        how = f"is made by the researchers according to {plain_listing(causes)}" if causes else "is drawn at random"
+        how = (
+            f"is made by the researchers according to {plain_listing(causes)}"
+            if causes
+            else "is taken to be a random draw"
+        )
     else:
         how = f"may depend on {plain_listing(causes)}" if causes else "is taken to be a matter of chance"
     if selection.measures:
@@ -167,6 +160,6 @@ def _missingness(context: Context) -> Iterator[Text]:
         )
         sentence = f"{every} are missing {MECHANISMS[results[0].mechanism]}"
     else:
-        sentence = f"Values are missing {', and '.join(classes)}"
+        sentence = f"Values are missing {('; ' if len(classes) > 2 else ', and ').join(classes)}"
     if classes:
         yield (sentence, " (", Reference("missingness"), ").")
