@@ -7,17 +7,18 @@ from itertools import count
 
 import graphviz
 
-from cmreport.render.figures.canvas import COLOURS
+from cmreport.render.figures.canvas import COLOURS, Pen
 from cmreport.render.figures.graph.paint import MARK_PENS, edge_pen
 from cmreport.report.pictures import FlowBox, FlowPicture, GraphNode, GraphPicture
 
+_GLYPHS = {"filled circle": "●", "open circle": "○", "filled diamond": "◆", "open diamond": "◇", "square": "■"}
 _EDGE_STYLES = {"confounding": {"style": "dashed", "dir": "both", "constraint": "false"}, "others": {"style": "dotted"}}
 
 
 def graph_dot(picture: GraphPicture) -> str:
     """With stages, each is a cluster and the graph runs down the page; without, it runs across."""
     dot = graphviz.Digraph(graph_attr={"rankdir": "TB" if picture.rows else "LR"})
-    dot.attr("node", label="", width="0.16", height="0.16", fixedsize="true", style="filled")
+    dot.attr("node", shape="box", style="rounded")
     for row, stage in enumerate(picture.rows):
         with dot.subgraph(name=f"cluster_{row}") as cluster:
             cluster.attr(label=_label(stage), labeljust="l", color=COLOURS["faded"])
@@ -57,14 +58,9 @@ def flow_dot(picture: FlowPicture) -> str:
 
 
 def _add_node(dot: graphviz.Digraph, node: GraphNode) -> None:
-    colour = COLOURS[MARK_PENS[node.mark].colour if node.mark else "ink"]
-    dot.node(
-        graphviz.escape(node.name),
-        xlabel=_label(*dict.fromkeys(filter(None, (node.name, node.label)))),
-        shape=node.shape.split()[-1],
-        color=colour,
-        fillcolor=COLOURS["paper"] if node.shape.startswith("open") else colour,
-    )
+    pen = MARK_PENS.get(node.mark, Pen("ink", 1.0))
+    label = _label(f"{_GLYPHS[node.shape]} {node.name}", *filter(None, [node.label]))
+    dot.node(graphviz.escape(node.name), label, color=COLOURS[pen.colour], penwidth=str(pen.width))
 
 
 def _label(*lines: str, end: str = r"\n") -> str:

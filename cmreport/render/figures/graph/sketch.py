@@ -23,6 +23,7 @@ SLANT = 0.4
 STEEP = 1.4
 NOT_UNDER = 1.2
 UPWARD = 1.0
+CRAMPED = 2.5
 BACKWARD = 6.0
 
 # A form that an edge can take: its price, and its bitmap from the top left of its two cells.
@@ -87,6 +88,8 @@ class Sketch:
             price += BACKWARD
         if link.directed and link.step and columns < 0.99:
             price += STEEP
+        if not link.directed and across == 0 and abs(down) == 1:
+            price += CRAMPED
         if link.measures:
             price += NOT_UNDER * (across != 0) + 2 * NOT_UNDER * (down <= 0)
         elif link.directed and not link.step and down < 0:
