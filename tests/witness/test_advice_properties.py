@@ -14,7 +14,7 @@ from cmreport.analysis.identification.identifier import Identifier
 from cmreport.analysis.numeric.evaluate import Evaluator
 from cmreport.analysis.numeric.network import random_network
 from cmreport.analysis.numeric.table import Table
-from cmreport.model.design import POPULATION
+from cmreport.model.design import POPULATION, Query
 from cmreport.model.expression import Probability, Product, Sum
 from tests.designs import KINDS, random_design
 from tests.witness.truth import states
@@ -76,6 +76,8 @@ def assert_missing_at_random(design, people, method):
 
 def analysis(answer, method):
     term = answer.query.term
+    if not term.do:
+        return term
     if method.adjusted is None:
         return answer.causal.derivation.formula
     strata = tuple((name, name) for name in method.adjusted if name not in dict(term.given))
@@ -141,7 +143,7 @@ def check_failure(design, answer, advice, counts):
     for survivor in advice.survivors:
         counts[survivor.kind] += 1
         if survivor.kind != "odds ratio":
-            assert Identifier(design).verdict(survivor.term) == "identified"
+            assert Identifier(design).answer(Query("", survivor.term)).checked
         elif survivor.ordinary:
             assert_same_odds_ratio(design, survivor)
 
@@ -177,5 +179,5 @@ def check_design(design, counts, thorough):
 def test_advice_is_borne_out(kind):
     counts = Counter()
     for seed in range(4):
-        check_design(random_design(kind, seed, size=3), counts, thorough=seed < 2)
+        check_design(random_design(kind, seed, size=4 if kind == "experiments" else 3), counts, thorough=seed < 2)
     assert counts.total()

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from cmreport.analysis.advice.coverage import Coverage
 from cmreport.analysis.advice.methods import judge_methods
-from cmreport.analysis.advice.plans import plans
+from cmreport.analysis.advice.plans import adjustment_sets, plans
 from cmreport.analysis.advice.reliance import reliance
 from cmreport.analysis.advice.rescue import rescues
 from cmreport.analysis.advice.results import Advice, Method, Methods, PlannedAdjustment
@@ -33,6 +33,7 @@ def advise(identifier: Identifier, answer: Answer) -> Advice:
             rescues(design, query.term, answer.witness) if answer.witness else (),
         )
     coverage = Coverage(design)
-    found = plans(coverage, answer, planned.members if planned and not planned.fault else None)
+    sets = (planned.members,) if planned and not planned.fault else adjustment_sets(identifier, answer)
+    found = plans(coverage, answer, sets)
     methods = judge_methods(identifier, coverage, answer, found) if found and design.selections else None
     return Advice(methods, planned, reliance=reliance(design, query.term, answer.derivation))

@@ -75,7 +75,7 @@ class _Judge:
         graph, plan, term = self.graph, self.plan, self.term
         if all(self.coverage.ignorable(outcome, given, selections) for outcome, given in plan.factors):
             return True
-        if plan.adjusted is None:
+        if plan.adjusted is None or not term.do:
             return False
         # Its probabilities change, but the effect is the same among the selected, and the set is valid for them too.
         outcome, given, do = (graph.mask(dict(part)) for part in (term.outcome, term.given, term.do))

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 from cmreport.analysis.advice.coverage import Coverage
+from cmreport.analysis.identification.adjustment import has_adjustment, minimal_sets
+from cmreport.analysis.identification.identifier import Identifier
 from cmreport.analysis.identification.results import Answer
+from cmreport.analysis.identification.setting import DeadEndError
 from cmreport.analysis.witness.submodel import events
 from cmreport.model.expression import Expression, Probability, probabilities, product, summed
 
@@ -25,12 +31,25 @@ class Plan:
     adjusted: int | None
 
 
-def plans(coverage: Coverage, answer: Answer, planned: tuple[str, ...] | None) -> list[Plan]:
-    """The author's valid adjustment set alone, if there is one; else a few minimal ones, or the causal formula."""
+def adjustment_sets(identifier: Identifier, answer: Answer) -> tuple[tuple[str, ...], ...]:
+    """A few minimal sets. The causal model has no selections, so it has none for an effect among the selected."""
+    term, setting = answer.query.term, identifier.setting
+    if answer.causal.adjustment_sets is None and any(node in identifier.design.selections for node, _ in term.given):
+        with suppress(DeadEndError):
+            if has_adjustment(setting.graph, wanted := setting.term(term)):
+                return tuple(
+                    map(setting.names, islice(minimal_sets(setting.graph, wanted, setting.recorded), MOST_SETS))
+                )
+    return (answer.causal.adjustment_sets or ())[:MOST_SETS]
+
+
+def plans(coverage: Coverage, answer: Answer, sets: Sequence[tuple[str, ...]]) -> list[Plan]:
+    """Adjusting for each of these valid sets; without any, the causal model's formula."""
     term, causal = answer.query.term, answer.causal
-    sets = (causal.adjustment_sets or ())[:MOST_SETS] if planned is None else (planned,)
     found = [_plan(coverage, _adjusted(term, members), coverage.graph.mask(members)) for members in sets]
-    if not sets and causal.derivation:
+    if not term.do:
+        found = [_plan(coverage, term, 0)]
+    elif not sets and causal.derivation:
         found = [_plan(coverage, causal.derivation.formula, None)]
     return [plan for plan in found if plan]
 

@@ -50,7 +50,7 @@ def reliance(design: Design, term: Probability, derivation: Derivation) -> Relia
 
 
 def _additions(design: Design, term: Probability, derivation: Derivation) -> Iterator[Addition]:
-    """Every absent edge that could matter, those at the query's own nodes first.
+    """Every absent edge that could matter, first those at the query's own nodes and the selections that record them.
 
     The formula and the query depend only on their nodes' ancestors, so an edge that points elsewhere is harmless. What
     the researcher determines has no other causes, and being selected is taken to affect only what the graph says.
@@ -62,7 +62,9 @@ def _additions(design: Design, term: Probability, derivation: Derivation) -> Ite
     given += [name for name, selection in design.selections.items() if selection.determined]
     variables, selections = graph.mask(design.variables), graph.mask(design.selections)
     heads = graph.ancestors(asked | used) & (variables | selections) & ~graph.mask(given)
-    for near, far in ((asked, asked), (asked, ~asked), (~asked, asked), (~asked, ~asked)):
+    homes = [design.recorded.get(name, POPULATION) for name in graph.names(asked)]
+    core = asked | graph.mask(selection for home in homes for selection in design.chain(home)[-1:])
+    for near, far in ((core, core), (core, ~core), (~core, core), (~core, ~core)):
         for i in bits(heads & far):
             head, tails = graph.nodes[i], variables
             if head in design.selections:

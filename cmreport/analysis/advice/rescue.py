@@ -76,24 +76,29 @@ class _Search:
         return [node for node in dict.fromkeys([*close, *subgraph.nodes]) if node in design.variables]
 
     def _recordings(self, subgraph: Subgraph) -> Iterator[Recording]:
-        design, graph = self.design, self.design.graph
+        design = self.design
+        beside = design.recorded.get(self.term.outcome[0][0], POPULATION)
         for name in self._suspects(subgraph):
-            if design.variables[name].determined:
+            if design.variables[name].determined or (design.plain and name in design.recorded):
                 continue
             if name not in design.recorded:
-                yield Recording(name, design.recorded.get(self.term.outcome[0][0], POPULATION))
+                yield Recording(name, beside)
                 continue
             home = design.recorded[name]
+            if name in self.asked and design.frame(home) != design.frame(beside) and not self._is_read(name):
+                yield Recording(name, beside)
             # Those outside a frame can't be found to be measured.
             steps = design.chain(home)[len(design.chain(design.frame(home))) :]
             step = next((s for s in steps if s in subgraph.nodes and not self.coverage.is_coin_toss(s)), None)
-            if step is None:
-                continue
-            # Filling an empty cell would change whatever that cell affects.
-            readers = graph.names(graph.children[graph.index[data_node(name)]])
-            if all(home in enclosing(design, reader) for reader in readers):
+            if step and not self._is_read(name, outside=home):
                 responded = step == home and not design.selections[step].determined
                 yield Recording(name, design.selections[step].within, step if responded else None)
+
+    def _is_read(self, variable: str, outside: str = POPULATION) -> bool:
+        """Whether its data node has a child outside this nest, which filling the empty cells would then change."""
+        graph = self.design.graph
+        readers = graph.names(graph.children[graph.index[data_node(variable)]])
+        return any(outside not in enclosing(self.design, reader) for reader in readers)
 
     def _margins(self, subgraph: Subgraph, made: Rescue) -> Iterator[Margin]:
         """Never a margin that holds all the query's variables: that would be the answer, not a rescue."""

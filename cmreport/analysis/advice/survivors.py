@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cmreport.analysis.advice.coverage import Coverage
+from cmreport.analysis.advice.plans import adjustment_sets
 from cmreport.analysis.advice.results import Survivor
 from cmreport.analysis.advice.trials import evident_failure
 from cmreport.analysis.identification.identifier import Identifier
@@ -25,12 +26,15 @@ def survivors(identifier: Identifier, answer: Answer) -> tuple[Survivor, ...]:
         return ()
     if asked & coverage.selections & ~graph.mask(node for node, value in term.given if value == 1):
         return ()
-    strata = _strata(coverage, answer, asked)
+    sets = adjustment_sets(identifier, answer) or ((),)
+    strata = _strata(coverage, term, sets[:MOST_SETS], asked)
     within = (
         Survivor("within levels", replace(term, given=term.given + _free(names)), names) for names in strata if names
     )
     conditional = next((found for found in within if _has_formula(identifier, found.term)), None)
-    among = next((found for found in _among(coverage, answer, asked) if _has_formula(identifier, found.term)), None)
+    among = next(
+        (found for found in _among(coverage, term, sets[0], asked) if _has_formula(identifier, found.term)), None
+    )
     # Conditional risks give their odds ratio too.
     odds = None if conditional else next(_odds_ratios(identifier, coverage, term, strata), None)
     return tuple(found for found in (odds, conditional, among) if found)
@@ -44,23 +48,25 @@ def _free(names: tuple[str, ...]) -> Event:
     return tuple((name, name) for name in names)
 
 
-def _strata(coverage: Coverage, answer: Answer, asked: int) -> list[tuple[str, ...]]:
+def _strata(
+    coverage: Coverage, term: Probability, sets: Sequence[tuple[str, ...]], asked: int
+) -> list[tuple[str, ...]]:
     """Sets to condition on: the confounders, then those with the causes of selection that come before the exposure."""
-    graph, term = coverage.graph, answer.query.term
+    graph = coverage.graph
     later = graph.descendants(graph.mask(dict(term.do + term.outcome)))
     allowed = coverage.recorded & ~later & ~asked
     found = []
-    for names in (answer.causal.adjustment_sets or ((),))[:MOST_SETS]:
+    for names in sets:
         confounders = graph.mask(names) & allowed
         steps = graph.ancestors(coverage.needs(asked | confounders), ~coverage.recorded)
         found += [confounders, confounders | union(graph.parents, steps) & allowed]
     return [graph.names(nodes) for nodes in dict.fromkeys(found)]
 
 
-def _among(coverage: Coverage, answer: Answer, asked: int) -> Iterator[Survivor]:
+def _among(coverage: Coverage, term: Probability, adjusted: tuple[str, ...], asked: int) -> Iterator[Survivor]:
     """The query among those in one selection, the largest groups first, and then in all that it needs."""
-    graph, term = coverage.graph, answer.query.term
-    confounders = graph.mask((answer.causal.adjustment_sets or ((),))[0])
+    graph = coverage.graph
+    confounders = graph.mask(adjusted)
     steps = coverage.needs(asked | confounders) & ~coverage.needs(asked & coverage.selections)
     selective = [name for name in graph.names(steps) if not coverage.is_coin_toss(name)]
     groups = [(name,) for name in selective[:MOST_GROUPS]] + [coverage.innermost(graph.mask(selective))]

@@ -17,9 +17,10 @@ from cmreport.analysis.witness.search import failing_subgraph
 from cmreport.model.design import Design, External, Selection
 from cmreport.model.expression import Probability
 
-# A run takes longer in a larger design, so that gets fewer.
-NODE_RUNS = 1600
-FEWEST_RUNS, MOST_RUNS = 8, 80
+# A run takes longer in a larger design, so that gets fewer. A fruitless search for a formula takes far the longest, and
+# its time grows with the square of the size.
+RUN_WORK, FEWEST_RUNS, MOST_RUNS = 1600, 8, 80
+SEARCH_WORK, MOST_FRUITLESS = 4000, 12
 TRIES = 16
 
 
@@ -34,7 +35,9 @@ class Outcome:
 class Trials:
     def __init__(self, design: Design, term: Probability) -> None:
         self.design, self.term = design, term
-        self.left = min(MOST_RUNS, max(FEWEST_RUNS, NODE_RUNS // len(design.graph.nodes)))
+        size = len(design.graph.nodes)
+        self.left = min(MOST_RUNS, max(FEWEST_RUNS, RUN_WORK // size))
+        self._fruitless_left = min(MOST_FRUITLESS, max(1, SEARCH_WORK // size**2))
         self._outcomes: dict[frozenset[Change], Outcome] = {}
 
     def run(self, changes: Sequence[Change], expect_formula: bool = False) -> Outcome:
@@ -51,15 +54,19 @@ class Trials:
         term = self.term
         if not expect_formula and (failure := evident_failure(design, term)):
             return Outcome(failure=failure)
-        identifier = Identifier(design)
-        if (identified := identifier.derivation(term) is not None) or expect_formula:
-            return Outcome(identified)
+        identifier, searched = Identifier(design), self._fruitless_left > 0
+        if searched and identifier.derivation(term):
+            return Outcome(identified=True)
+        # Without selections or external laws the search ends quickly, at a hedge.
+        self._fruitless_left -= bool(design.selections or design.external)
+        if expect_formula:
+            return Outcome()
         with suppress(DeadEndError):
             setting = identifier.setting
             hedge = in_causal_model(setting, setting.term(term), Writeup(setting), 1).hedge
             if witness := hedge and graphical_witness(design, term, hedge):
                 return Outcome(failure=witness.subgraph)
-        return Outcome(failure=failing_subgraph(design, term, TRIES))
+        return Outcome(failure=failing_subgraph(design, term, TRIES) if searched else None)
 
 
 def evident_failure(design: Design, term: Probability) -> Subgraph | None:

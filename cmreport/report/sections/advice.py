@@ -60,13 +60,15 @@ def _introduction(design: Design, advice: Sequence[Advice]) -> Text:
     if any(entry.methods and entry.reliance for entry in advice):
         sentences.append("“Valid” means free of bias in large samples, provided that any regression models fit.")
     if any(entry.rescues for entry in advice):
-        sentences.append("Each remedy was confirmed by analysing the changed design.")
+        sentences.append("Each remedy suffices by itself, as an analysis of the changed design confirmed.")
     if any(entry.reliance for entry in advice):
         sentences.append(
             "To find what an answer rests on, absent arrows and hidden common causes were added one by one."
         )
         if design.selections:
-            sentences.append("None was added into what the researchers determine, or from a selection to a variable.")
+            sentences.append(
+                "Arrows into randomised or sampled nodes were not tried, nor those from a selection to a variable."
+            )
     return " ".join(sentences)
 
 
@@ -79,7 +81,7 @@ def _items(context: Context, answer: Answer, advice: Advice, number: int) -> Ite
             yield from method_items(context, advice.methods, bool(answer.query.term.do))
         if not (advice.methods and _has_ordinary_method(advice)):
             yield item("Method:", _formula_advice(context, answer), pointer, ".")
-        yield item("Rests on:", _reliance(notation, advice.reliance))
+        yield item("Rests on:" if advice.reliance.breaking else "Robustness:", _reliance(notation, advice.reliance))
         return
     if not answer.witness:
         yield item("Method:", "The question is undecided, so no analysis is known to be valid", pointer, ".")
@@ -89,8 +91,9 @@ def _items(context: Context, answer: Answer, advice: Advice, number: int) -> Ite
         yield item("No method is valid:", "no adjustment or other analysis gives the answer", pointer, ".")
     for survivor in advice.survivors:
         yield item("Still identified:", _survivor(context, survivor))
-    for i, remedy in enumerate(_remedies(notation, advice.rescues)):
-        yield item("Or:" if i else "Remedy:", remedy, ".")
+    remedies = list(_remedies(notation, advice.rescues))
+    for i, remedy in enumerate(remedies, 1):
+        yield item(f"Remedy {i}:" if len(remedies) > 1 else "Remedy:", remedy, ".")
     if answer.witness and not advice.rescues:
         yield item("Remedy:", "no small change to the design was found that would identify it.")
 
@@ -124,7 +127,8 @@ def _reliance(notation: Notation, reliance: Reliance) -> Text:
     unknown = len(reliance.unsettled) + reliance.untried
     caveat = f" The search did not settle {counted(unknown, 'further addition')}." if unknown else ""
     if not absent:
-        return f"no single addition {'was found that breaks' if unknown else 'would break'} it.{caveat}"
+        would = "was found to" if unknown else "would"
+        return f"no single added arrow or hidden common cause {would} make the question unanswerable.{caveat}"
     either = "Adding any one" if len(reliance.breaking) > 1 else "Adding it"
     return ("the absence of ", listing(absent, "and of"), f". {either} leaves the question not identified.{caveat}")
 
@@ -163,7 +167,8 @@ def _remedies(notation: Notation, rescues: Sequence[Rescue]) -> Iterator[Text]:
     def dropping(removals: list[Removal], conjunction: str) -> Text:
         paths = [Path((edge.tail, edge.head), ("->" if edge.kind == "arrow" else "<->",)) for edge in removals]
         edges = listing((lit_path(notation, path) for path in paths), conjunction)
-        return ("defend, on grounds other than these data, leaving out ", edges)
+        which = "" if len(paths) == 1 else "any one of " if conjunction == "or" else "all of "
+        return (f"defend, on grounds other than these data, leaving out {which}", edges)
 
     single = []
     for rescue in rescues:

@@ -142,10 +142,10 @@ def _imputation(context: Context, methods: Methods) -> Text:
 
 def method_sentence(methods: Methods) -> str:
     """Which ordinary analyses are valid, for the summary."""
-    names = ("analysing complete records only", "weighting", "multiple imputation")
+    names = ("a complete-record analysis", "weighting", "multiple imputation")
     judged = list(zip(names, (methods.complete_records, methods.weighting, methods.imputation), strict=True))
     if methods.complete_records.validity == "valid":
-        return "Analysing complete records only is valid." if methods.complete_records.among else ""
+        return "A complete-record analysis is valid." if methods.complete_records.among else ""
     valid = [name for name, method in judged if method.validity == "valid" and method.basis == "graph"]
     invalid = [name for name, method in judged if method.validity == "invalid"]
     clauses = [

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count
 
 from cmreport.analysis.identification.results import Answer
@@ -36,19 +38,21 @@ def witness_sentence(context: Context, answer: Answer) -> Text:
         return f"Unmeasured common causes confound the effect of {_in_words(design, witness.actions)}."
     if isinstance(witness, CrissCross):
         return f"Each of {_in_words(design, witness.variables)} affects whether the other is on record."
-    if unmeasured := _unmeasured(design, answer):
-        return f"The study does not record {_in_words(design, unmeasured)}."
+    if gap := _gap(design, answer, partial(_in_words, design)):
+        return gap
     cause = witness.cause if isinstance(witness, TwoModels) else witness
     if cause is None:
         return "Two situations that fit the diagram would give the same data but different answers."
-    variable = words(design, cause.variable)
-    step = f" (“{label(design, cause.selection)}”)" if design.selections[cause.selection].label else ""
-    if cause.kind == "self-censoring":
-        return f"The chance of having {variable} on record{step} depends on the value itself."
+    variable, title = words(design, cause.variable), design.selections[cause.selection].label
+    being = f"Being in “{title}”" if title else f"Having {variable} on record"
     if cause.kind == "colluder":
         other = _in_words(design, design.selections[cause.through[0]].measures or cause.through)
         return f"The data cannot show how missing values of {variable} affect the recording of {other}."
-    return f"Those with {variable} on record{step} may differ from the rest in a way that the data do not show."
+    if cause.kind == "self-censoring":
+        return f"{being} depends on the value of {variable}, which is unknown for those left out."
+    others = [node for node in cause.through if node in design.variables]
+    way = f" through {_in_words(design, others)}" if 0 < len(others) <= _MOST_NAMED else ""
+    return f"{being} is related to {variable}{way}, in a way that the data cannot show for those left out."
 
 
 def witness_blocks(context: Context, answer: Answer, number: int) -> tuple[Block, ...]:
@@ -156,22 +160,21 @@ def _dependence(context: Context, cause: Censoring) -> Text:
 
 def _two_models(context: Context, answer: Answer, witness: TwoModels, pointer: Text) -> Text:
     notation, design = context.notation, context.design
-    reason: Text = ()
-    if unmeasured := _unmeasured(design, answer):
-        reason = ("The study does not record ", named_list(notation, unmeasured), ". ")
-    elif witness.cause:
-        reason = (_dependence(context, witness.cause), " ")
+    reason = (
+        _dependence(context, witness.cause) if witness.cause else _gap(design, answer, partial(named_list, notation))
+    )
     one, two = witness.answers
+    first = next(other for other in context.analysis.answers if isinstance(other.witness, TwoModels))
     digits = next(n for n in count(2) if abs(one - two) >= 5 * 10.0**-n)
     outside = " and the same external laws" if design.external else ""
     return (
-        reason,
-        "The proof is a ",
-        _lit(context, "pair of explicit models", witness.subgraph),
-        pointer,
-        f". Both fit the diagram and give the same distribution of the recorded data{outside}, to 12 digits. Yet ",
+        (reason, " ") if reason else (),
+        "Two explicit models prove it. Both fit the diagram",
+        (", using only ", _lit(context, "the highlighted edges", witness.subgraph), pointer, ",") if pointer else (),
+        f" and give the same distribution of the recorded data{outside}, to 12 digits. Yet ",
         Math(notation.expression(witness.cell)),
-        f" is {one:.{digits}f} in one and {two:.{digits}f} in the other. The JSON output lists both models in full.",
+        f" is {one:.{digits}f} in one and {two:.{digits}f} in the other.",
+        " The results in JSON list the models in full." if answer is first else (),
     )
 
 
@@ -207,15 +210,22 @@ def _lit(context: Context, text: str, subgraph: Subgraph) -> Lit:
     return Lit(text, tuple(map(key, subgraph.nodes)), tuple((key(a), key(b)) for a, _, b in _links(subgraph)))
 
 
-def _unmeasured(design: Design, answer: Answer) -> list[str]:
-    """The query's variables that two models differ on, and that neither the study nor an external law covers."""
+def _gap(design: Design, answer: Answer, names: Callable[[Sequence[str]], Text]) -> Text:
+    """What the record lacks, where two models differ for that reason and not through selection."""
     if not isinstance(answer.witness, TwoModels) or answer.witness.cause:
-        return []
-    covered = {*design.recorded, *(node for law in design.external for node, _ in events(law.term))}
-    cell, used = answer.witness.cell, answer.witness.subgraph.nodes
-    asked = (node for node, _ in events(cell))
-    return [node for node in asked if node in design.variables and node in used and node not in covered]
+        return ()
+    outside = {node for law in design.external for node, _ in events(law.term)}
+    asked = [node for node, _ in events(answer.witness.cell) if node in answer.witness.subgraph.nodes]
+    variables = [node for node in asked if node in design.variables and node not in outside]
+    if unmeasured := [node for node in variables if node not in design.recorded]:
+        return ("The study does not record ", names(unmeasured), ".")
+    if len({design.frame(design.recorded[node]) for node in variables}) > 1:
+        return ("The records of ", names(variables), " cannot be linked.")
+    outcome = [node for node, _ in answer.witness.cell.outcome if node not in outside]
+    if uncounted := [node for node in outcome if node in design.selections and not design.selections[node].known]:
+        return (f"Those left out of “{label(design, uncounted[0])}” cannot be counted.",)
+    return ()
 
 
-def _in_words(design: Design, nodes: tuple[str, ...] | list[str]) -> str:
+def _in_words(design: Design, nodes: Sequence[str]) -> str:
     return plain_listing(words(design, node) for node in nodes)

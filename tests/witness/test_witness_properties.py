@@ -1,0 +1,33 @@
+"""On random designs, no proof of failure meets a formula, and each is borne out by listing every state."""
+
+from math import prod
+
+import pytest
+
+from cmreport.analysis.identification.identifier import Identifier
+from cmreport.analysis.witness.find import counterexample, graphical_witness
+from tests.designs import KINDS, random_design
+from tests.witness.truth import assert_proof, scrambled
+
+MOST_STATES = 1000
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_proofs_hold(kind):
+    failures = 0
+    for seed in range(6):
+        ordinary = random_design(kind, seed, size=5 if kind == "experiments" else 3)
+        for design in (ordinary, scrambled(ordinary, seed)):
+            identifier = Identifier(design)
+            for query in design.queries:
+                answer = identifier.answer(query)
+                if answer.derivation:
+                    assert graphical_witness(design, query.term, answer.causal.hedge) is None
+                    assert seed or counterexample(design, query.term) is None
+                elif answer.witness:
+                    failures += 1
+                    models = counterexample(design, query.term) or counterexample(design, query.term, further=True)
+                    levels = models.models[0].levels
+                    if prod(size for name, size in levels.items() if "*" not in name) <= MOST_STATES:
+                        assert_proof(design, query.term, models)
+    assert failures
