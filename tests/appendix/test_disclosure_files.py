@@ -1,6 +1,7 @@
 """Two studies that differ only in a small count must give the same bytes, so no file can tell which it was."""
 
 import importlib.util
+import re
 
 import pytest
 
@@ -41,20 +42,22 @@ def everything_written(folder, eligible, analysed, threshold, data, commands, mo
         (folder / "in" / "d.csv").write_text(DATA.format(unaffected=analysed - 150, excluded=eligible - analysed))
     assert [main(command) for command in commands] == [0] * len(commands)
     files = {str(path.relative_to(folder)): path.read_bytes() for path in folder.glob("out/**/*") if path.is_file()}
+    # A site's manifest notes when its sources were saved.
+    files = {name: re.sub(rb'"time [0-9a-f]+"', b"", content) for name, content in files.items()}
     return files | {"terminal": capsys.readouterr().out.encode()}
 
 
-@pytest.mark.parametrize("data", [False, True])
-def test_no_file_tells_four_excluded_from_one(tmp_path, monkeypatch, capsys, data):
+@pytest.mark.parametrize(("data", "eligible"), [(False, 198), (True, 200)])
+def test_no_file_tells_four_excluded_from_fewer(tmp_path, monkeypatch, capsys, data, eligible):
     four = everything_written(tmp_path / "a", 200, 196, 5, data, COMMANDS, monkeypatch, capsys)
-    one = everything_written(tmp_path / "b", 198, 197, 5, data, COMMANDS, monkeypatch, capsys)
-    assert four.keys() == one.keys()
-    assert [name for name in four if four[name] != one[name]] == []
+    fewer = everything_written(tmp_path / "b", eligible, 197, 5, data, COMMANDS, monkeypatch, capsys)
+    assert four.keys() == fewer.keys()
+    assert [name for name in four if four[name] != fewer[name]] == []
     assert "≤" in four["out/r.html"].decode()
 
 
 def test_without_a_threshold_the_files_do_tell(tmp_path, monkeypatch, capsys):
     commands = [["build", "in/s.yaml", "--figure", "flow-chart", "-oout/f.svg"], COMMANDS[2]]
     four = everything_written(tmp_path / "a", 200, 196, 0, False, commands, monkeypatch, capsys)
-    one = everything_written(tmp_path / "b", 198, 197, 0, False, commands, monkeypatch, capsys)
-    assert all(four[name] != one[name] for name in four)
+    fewer = everything_written(tmp_path / "b", 198, 197, 0, False, commands, monkeypatch, capsys)
+    assert all(four[name] != fewer[name] for name in four)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 
 from cmreport.analysis.identification.results import Answer
 from cmreport.model.design import Design, underlying
@@ -38,7 +40,7 @@ def section(context: Context) -> Section | None:
 def _model(context: Context) -> Iterator[str]:
     design = context.design
     size = counted(len(design.variables), "variable")
-    if design.plain:
+    if not design.selections:
         yield f"We set out our causal assumptions in a directed acyclic graph of {size} {context.cite('pearl1995')}."
     else:
         yield (
@@ -46,7 +48,7 @@ def _model(context: Context) -> Iterator[str]:
             f"acyclic graph that holds {size} and the steps by which people are selected and measured."
         )
     if hidden := [name for name in design.variables if name not in design.recorded]:
-        yield f"The study has no record of {some_of(design, hidden)}."
+        yield f"The study records no data on {some_of(design, hidden)}."
     if design.confounded:
         yield f"The graph allows for {counted(len(design.confounded), 'unmeasured common cause')}."
 
@@ -56,7 +58,7 @@ def _selections(context: Context) -> Iterator[str]:
     if len(design.selections) > _MOST_TOLD:
         yield f"The design has {counted(len(design.selections), 'selection')}."
         return
-    clauses = []
+    steps: list[tuple[str, str]] = []
     for name, selection in design.selections.items():
         causes = causes_of(design, name, selection.within) + ["other people’s data"] * bool(selection.others)
         if selection.determined:
@@ -64,9 +66,10 @@ def _selections(context: Context) -> Iterator[str]:
         else:
             how = f"inclusion may depend on {plain_listing(causes)}" if causes else "inclusion is taken to be by chance"
         count = flow.count(name)
-        clauses.append(f"at “{label(design, name)}”{f' ({n_text(count)})' if count else ''}, {how}")
-    if clauses:
-        yield f"The design has {counted(len(clauses), 'step')} of selection: {'; '.join(clauses)}."
+        steps.append((how, f"“{label(design, name)}”{f' ({n_text(count)})' if count else ''}"))
+    clauses = [f"at {plain_listing(name for _, name in alike)}, {how}" for how, alike in groupby(steps, itemgetter(0))]
+    if steps:
+        yield f"The design has {counted(len(steps), 'step')} of selection: {'; '.join(clauses)}."
     for variable in [variable for variable in design.variables.values() if variable.determined][:_MOST_TOLD]:
         causes = causes_of(design, variable.name, variable.within)
         how = f"according to {plain_listing(causes)}" if causes else "at random"
@@ -112,7 +115,8 @@ def _answers(context: Context) -> Iterator[str]:
             yield f"{subject} is identified{_means(context, answer, cited)}."
     for verdict, lead in _FAILURES.items():
         if names := [quantity(design, answer.query) for answer in answers if answer.verdict == verdict]:
-            yield f"{lead} {'; or '.join(names)}."
+            listed = "; or ".join(names) if any("," in name for name in names) else plain_listing(names, "or")
+            yield f"{lead} {listed}."
 
 
 def _means(context: Context, answer: Answer, cited: list[str]) -> str:
@@ -126,8 +130,9 @@ def _means(context: Context, answer: Answer, cited: list[str]) -> str:
         name += _adjusted(context.design, answer) if method == "back-door" else ""
         names.append(f"{name} {context.cite(*works)}" if works and method not in cited else name)
         cited.append(method)
-    # Weighting and standardisation also use the records that aren't complete.
-    complete = "complete records" in methods and not {"standardization", "weighting", "odds ratio"} & set(methods)
+    # These methods also draw on what lies outside the complete records.
+    wider = {"standardization", "weighting", "odds ratio", "external law"}
+    complete = "complete records" in methods and wider.isdisjoint(methods)
     return " from complete records" * complete + (f" through {plain_listing(names)}" if names else "")
 
 
