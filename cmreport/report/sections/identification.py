@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cmreport.analysis.identification.results import Answer, CausalAnswer, Derivation, Hedge
+from cmreport.model.expression import probabilities
 from cmreport.report import phrases
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Box, Items, Math, Paragraph, Prose, Reference, Section, Span, Text
@@ -25,7 +26,7 @@ METHODS = {
     "external law": ("what is known from outside the study", ()),
 }
 _MOST_CONDITIONS = 8
-_MOST_SETS_INLINE = 3
+_MOST_INLINE = 3
 
 
 def section(context: Context) -> Section | None:
@@ -111,6 +112,8 @@ def _by_methods(context: Context, derivation: Derivation, earlier: Derivation | 
     methods = [m for m in derivation.methods if m in METHODS and not (earlier and m in earlier.methods)]
     if methods == ["no confounding"]:
         return f"Nothing confounds the effect, so the action can be read as an observation {context.cite('pearl1995')}."
+    if methods == ["complete records"] and earlier and len(probabilities(earlier.formula)) > 1:
+        return "Each factor is identified from the people who have its own variables on record."
     # These are steps of the larger methods.
     minor = {"complete records", "no confounding", "back-door" if "front-door" in methods else ""}
     methods = [method for method in methods if method not in minor] or methods
@@ -148,7 +151,7 @@ def _adjustment(context: Context, causal: CausalAnswer) -> Iterator[Block]:
         said = f"{amount} minimal adjustment sets {context.cite('vanderzander2019')}"
         said += f"; these are the first {len(sets)} found" if causal.more_sets else ""
         listed = tuple(Math(notation.node_set(members)) for members in sets)
-        if len(sets) <= _MOST_SETS_INLINE:
+        if len(sets) <= _MOST_INLINE:
             yield Paragraph((said, ": ", phrases.listing(listed), "."))
         else:
             yield from (Paragraph(said + ":"), Items(listed))
@@ -160,13 +163,17 @@ def _conditions(context: Context, answer: Answer, equation: str) -> Iterator[Blo
     if answer.spare:
         spare = phrases.listing(Math(notation.value(symbol)) for symbol in answer.spare)
         said.append(("Equation ", Reference(equation), " holds at any value of ", spare, ". "))
-    if answer.positive:
-        shown: list[Text] = [Math(notation.expression(p) + " > 0") for p in answer.positive[:_MOST_CONDITIONS]]
-        if len(answer.positive) > len(shown):
-            shown.append("likewise every other event conditioned on and every other divisor")
+    shown: list[Text] = [Math(notation.expression(p) + " > 0") for p in answer.positive[:_MOST_CONDITIONS]]
+    if len(answer.positive) > len(shown):
+        shown.append("likewise for every other event that it conditions on, and every other divisor")
+    if len(shown) > _MOST_INLINE:
+        yield Paragraph((*said, "The formula requires positivity, for all values:"))
+        yield Items(tuple(shown))
+        said = []
+    elif shown:
         said.append(("The formula requires positivity: ", phrases.listing(shown), ", for all values. "))
     if answer.checked:
-        subject = "It" if answer.positive else "The formula"
+        subject = "It" if said and shown else "The formula"
         said.append(f"{subject} was checked against exact probabilities in a random model of this design.")
     else:
         said.append("The design is too large for the formula to be checked against exact probabilities.")

@@ -86,11 +86,12 @@ class Equating:
         return f"{self._prefix}-{self._count}"
 
     def _definitions(self, expression: Expression) -> list[EquationLine]:
-        lines = []
+        lines: list[EquationLine] = []
         for part in parts(expression):
             if part not in self._defined:
                 self._defined[part] = self._next_id()
-                meaning = "An odds term of the missingness patterns." if part.letter == "lambda" else "A definition."
+                odds = "Each odds term compares one pattern of missingness with what the terms before it would give."
+                meaning = odds if part.letter == "lambda" and not lines else ()
                 lines.append(EquationLine(*self.notation.definition(part), self._defined[part], meaning))
         return lines
 
