@@ -1,6 +1,7 @@
 """Each piece of advice on random designs, held against exact probabilities or a full run of the changed design."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import permutations, product
 
 import numpy as np
@@ -100,6 +101,18 @@ def check_methods(design, answer, methods, counts):
     if (method := methods.imputation).validity == "valid":
         assert_missing_at_random(design, selected(people, method.among), method)
         assert right(selected(people, method.among), method)
+    if methods.outcome_model:
+        method, counts["outcome model"] = methods.complete_records, 1
+        formula = analysis(answer, method)
+        risk, strata = formula.body.factors
+        holders = replace(
+            method, variables=tuple(n for n in method.variables if n in dict(strata.outcome + strata.given))
+        )
+        laws = [joint(complete(design, people, m, term), m.variables, network.levels) for m in (method, holders)]
+        fitted = [
+            Analysed(law, network.levels).probability(part) for law, part in zip(laws, (risk, strata), strict=True)
+        ]
+        assert (fitted[0] * fitted[1]).sum(formula.over).agrees_with(truth)
     for name in ("complete_records", "weighting", "imputation"):
         counts[name, getattr(methods, name).basis] += 1
 
@@ -142,6 +155,8 @@ def check_failure(design, answer, advice, counts):
         )
     for survivor in advice.survivors:
         counts[survivor.kind] += 1
+        graph = design.graph
+        assert not graph.descendants(graph.mask(dict(survivor.term.do))) & graph.mask(survivor.added)
         if survivor.kind != "odds ratio":
             assert Identifier(design).answer(Query("", survivor.term)).checked
         elif survivor.ordinary:
@@ -181,3 +196,7 @@ def test_advice_is_borne_out(kind):
     for seed in range(4):
         check_design(random_design(kind, seed, size=4 if kind == "experiments" else 3), counts, thorough=seed < 2)
     assert counts.total()
+
+
+def test_an_inner_weight_restores_the_predictors_of_an_outer_one():
+    check_design(random_design("proxies", 40, size=4), Counter(), thorough=False)

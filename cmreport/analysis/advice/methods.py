@@ -47,7 +47,9 @@ def judge_methods(identifier: Identifier, coverage: Coverage, answer: Answer, pl
     listed = not design.external and all(selection.known for selection in design.selections.values())
     if small and listed and not (imputation and imputation.validity == "valid"):
         full_law = identifier.verdict(Probability(tuple((n, n) for n in (*design.recorded, *design.selections))))
-    return Methods(complete or unproved, weighting or unproved, imputation or unproved, full_law)
+    complete = complete or unproved
+    regression = complete.validity != "valid" and first.has_outcome_model()
+    return Methods(complete, weighting or unproved, imputation or unproved, full_law, regression)
 
 
 class _Judge:
@@ -102,25 +104,45 @@ class _Judge:
     def complete_records(self) -> Method | None:
         return self._valid(self.steps) if self._ignorable(self.steps) else None
 
+    def has_outcome_model(self) -> bool:
+        """Whether the outcome's regression holds in the complete records, and the adjustment set's law in its own."""
+        coverage, plan = self.coverage, self.plan
+        if not self.frame or not plan.adjusted or len(plan.factors) != 2:
+            return False
+        risk, (strata, given) = plan.factors
+        holders = coverage.needs(strata | given)
+        return coverage.ignorable(*risk, self.steps) and coverage.ignorable(strata, given, holders)
+
     def weighting(self) -> Method | None:
-        """Undo one selection at a time, from the inside, until those that are left can be ignored."""
-        left, needed, weights = self.steps, self.plan.variables, []
+        """A step's weight must also restore the predictors of the steps outside it, which only a first pass reveals."""
+        restored = [self.plan.variables] * len(self.graph.nodes)
+        while (undone := self._undo(restored)) is not None:
+            left, weights = undone
+            needed, settled = self.plan.variables, True
+            for weight in weights:
+                step = self.graph.index[weight.selection]
+                if not weight.margin and needed & ~restored[step]:
+                    restored[step], settled = restored[step] | needed, False
+                needed |= self.graph.mask(weight.predictors)
+            if settled:
+                found = replace(self._valid(left), weights=tuple(weight for weight in weights if weight.predictors))
+                return found if found.weights else replace(found, basis="not needed")
+        return None
+
+    def _undo(self, restored: list[int]) -> tuple[int, list[Weight]] | None:
+        """Undo one selection at a time, from the inside, until those left can be ignored. The outermost comes first."""
+        graph, coverage = self.graph, self.coverage
+        left, weights = self.steps, list[Weight]()
         while not self._ignorable(left):
-            removable = self.graph.mask(self.coverage.innermost(left)) & self.linked & ~self.plan.given
-            options = ((step, self._predictors(step, left, needed)) for step in reversed(list(bits(removable))))
+            removable = list(bits(graph.mask(coverage.innermost(left)) & self.linked & ~self.plan.given))
+            options = ((step, self._predictors(step, left, restored[step])) for step in reversed(removable))
             step, predictors = next((option for option in options if option[1] is not None), (0, None))
             if predictors is None:
-                if (margin := self._calibration(left, needed)) is None:
-                    return None
-                weights.append(margin)
-                left = 0
-                break
-            left, needed = left & ~(1 << step), needed | predictors
-            if predictors:
-                among = self.coverage.innermost(left)
-                weights.append(Weight(self.graph.nodes[step], self.graph.names(predictors), among))
-        found = replace(self._valid(left), weights=tuple(reversed(weights)))
-        return found if weights else replace(found, basis="not needed")
+                margin = self._calibration(left)
+                return margin and (0, [margin, *weights])
+            left &= ~(1 << step)
+            weights.insert(0, Weight(graph.nodes[step], graph.names(predictors), coverage.innermost(left)))
+        return left, weights
 
     def _predictors(self, step: int, left: int, needed: int) -> int | None:
         """What is on record for those in the other selections, and makes this one independent of all that is needed."""
@@ -141,16 +163,14 @@ class _Judge:
         predictors = more | needed & allowed
         return predictors & graph.connected(1 << step, given | predictors)
 
-    def _calibration(self, left: int, needed: int) -> Weight | None:
+    def _calibration(self, left: int) -> Weight | None:
         """Weights that match an external margin, which undo all the selections that are left at once."""
         graph, coverage = self.graph, self.coverage
         for law in self.design.external:
             term = law.term
             if self.plan.given or term.given or term.do or any(node != value for node, value in term.outcome):
                 continue
-            # Its variables must have come through the other weights unharmed, or be on record before them.
-            margin = graph.mask(dict(term.outcome)) & self.linked & coverage.recorded
-            margin &= needed if left != self.steps else coverage.covered(left)
+            margin = graph.mask(dict(term.outcome)) & self.linked & coverage.covered(self.steps)
             for matched in (margin & self.plan.variables, margin):
                 # Each probability is restored by the weights, or else needed none and is left as it was.
                 if matched and all(

@@ -48,12 +48,17 @@ class Method:
 
 @dataclass(frozen=True)
 class Methods:
-    """`full_law` is given where ordinary imputation isn't valid: it says whether any imputation model could be."""
+    """`full_law` is given where ordinary imputation isn't valid: it says whether any imputation model could be.
+
+    With `outcome_model`, the complete records fail only in standardising: their regression of the outcome is right, and
+    can be averaged over all who have the adjustment set on record.
+    """
 
     complete_records: Method
     weighting: Method
     imputation: Method
     full_law: Verdict | None = None
+    outcome_model: bool = False
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,7 @@ def _items(context: Context, answer: Answer, advice: Advice, number: int) -> Ite
 def _has_ordinary_method(advice: Advice) -> bool:
     methods = advice.methods
     judged = (methods.complete_records, methods.weighting, methods.imputation) if methods else ()
-    return any(method.validity == "valid" for method in judged)
+    return bool(methods and methods.outcome_model) or any(method.validity == "valid" for method in judged)
 
 
 def _formula_advice(context: Context, answer: Answer) -> Text:

@@ -69,6 +69,11 @@ def method_items(context: Context, methods: Methods, effect: bool) -> Iterator[T
     simple = complete.validity == "valid" and imputation.basis == "not needed"
     no_more = " Neither weighting nor imputation is needed." if simple else ""
     yield (judged("Complete records:", complete, _complete_records(context.notation, complete)), no_more)
+    if methods.outcome_model:
+        strata = nodes_text(context.notation, complete.adjusted or ())
+        fit = ("Regress the outcome on the exposure and on ", strata, " in the complete records.")
+        average = " Average the predictions over all who have these confounders on record, not only over those records."
+        yield item("Outcome model:", _VALIDITY["valid"], ". ", fit, average)
     if weighting.basis != "not needed":
         yield judged("Weighting:", weighting, _weighting(context.notation, weighting))
     if imputation.basis != "not needed":

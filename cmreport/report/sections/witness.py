@@ -44,15 +44,17 @@ def witness_sentence(context: Context, answer: Answer) -> Text:
     if cause is None:
         return "Two situations that fit the diagram would give the same data but different answers."
     variable, title = words(design, cause.variable), design.selections[cause.selection].label
-    being = f"Being in “{title}”" if title else f"Having {variable} on record"
+    step = f"The step “{title}”" if title else f"The recording of {variable}"
     if cause.kind == "colluder":
         other = _in_words(design, design.selections[cause.through[0]].measures or cause.through)
         return f"The data cannot show how missing values of {variable} affect the recording of {other}."
     if cause.kind == "self-censoring":
-        return f"{being} depends on the value of {variable}, which is unknown for those left out."
-    others = [node for node in cause.through if node in design.variables]
-    way = f" through {_in_words(design, others)}" if 0 < len(others) <= _MOST_NAMED else ""
-    return f"{being} is related to {variable}{way}, in a way that the data cannot show for those left out."
+        return f"{step} depends on the value of {variable}, which is unknown for those left out."
+    last = (cause.variable, *cause.through)[-1]
+    if cause.kind == "open path" and last in design.variables and (last, cause.selection) in cause.subgraph.arrows:
+        driver = words(design, last)
+        return f"{step} depends on the value of {driver}, which bears on {variable} and is unknown for those left out."
+    return f"{step} is linked to the value of {variable}, which is unknown for those left out."
 
 
 def witness_blocks(context: Context, answer: Answer, number: int) -> tuple[Block, ...]:
@@ -224,6 +226,13 @@ def _gap(design: Design, answer: Answer, names: Callable[[Sequence[str]], Text])
     outcome = [node for node, _ in answer.witness.cell.outcome if node not in outside]
     if uncounted := [node for node in outcome if node in design.selections and not design.selections[node].known]:
         return (f"Those left out of “{label(design, uncounted[0])}” cannot be counted.",)
+    subgraph, actions = answer.witness.subgraph, [node for node, _ in answer.query.term.do]
+    hidden = [node for node in subgraph.nodes if node in design.variables and node not in design.recorded]
+    shared = {node for pair in subgraph.confounded for node in pair}
+    shared.update(head for tail, head in subgraph.arrows if tail in hidden)
+    if confounded := [node for node in actions if node in shared]:
+        causes = ("The study does not record ", names(hidden), ", and that leaves") if hidden else "Hidden causes leave"
+        return (causes, " the effect of ", names(confounded), " confounded.")
     return ()
 
 
