@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cmreport.analysis.estimation.checks import summarise
-from cmreport.analysis.estimation.evidence import constraints, gather
+from cmreport.analysis.estimation.evidence import constraints, gather, unseen
 from cmreport.analysis.estimation.fit import NoConvergenceError, maximise
 from cmreport.analysis.estimation.fitted import fitted_factors
 from cmreport.analysis.estimation.objective import Objective
@@ -31,7 +31,9 @@ def estimate(design: Design, answers: Sequence[Answer], records: Records) -> Est
     # Undefined values are expected on the way, and each is caught where it matters.
     with np.errstate(all="ignore"):
         try:
-            parameters = Parameters(design, {name: len(levels) for name, levels in names.items()})
+            parameters = Parameters(
+                design, {name: len(levels) for name, levels in names.items()}, unseen(design, records)
+            )
             fit = maximise(Objective(parameters, gather(parameters, records)), records.people)
         except (IntractableError, NoConvergenceError) as error:
             obstacle = Obstacle("too large" if isinstance(error, IntractableError) else "no convergence")

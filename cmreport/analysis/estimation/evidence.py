@@ -9,7 +9,7 @@ import numpy as np
 
 from cmreport.analysis.estimation.parameters import Parameters
 from cmreport.analysis.numeric.table import Array
-from cmreport.model.design import Design, External
+from cmreport.model.design import POPULATION, Design, External
 from cmreport.model.expression import free_symbols
 from cmreport.model.records import UNKNOWN, Records
 
@@ -23,6 +23,20 @@ class Evidence:
 
     values: Array
     weights: Array
+
+
+def unseen(design: Design, records: Records) -> list[str]:
+    """The selections of whose outsiders the file lacks what the design would have on record."""
+    found = []
+    for listing in records.listings:
+        found += listing.given
+        for row, selection in enumerate(listing.absent, listing.listed):
+            inner = [s for s in design.selections if selection in (POPULATION, *design.chain(s)[:-1])]
+            inner = [s for s in inner if design.frame(s) == listing.frame]
+            lost = [v for v, home in design.recorded.items() if home in (POPULATION, *design.chain(selection))]
+            if lost or any(listing.columns[s][row] == UNKNOWN for s in inner):
+                found += [s for s in inner if listing.columns[design.selections[s].within][row] != 0]
+    return list(dict.fromkeys(found))
 
 
 def constraints(design: Design, records: Records) -> tuple[External, ...]:

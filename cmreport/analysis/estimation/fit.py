@@ -59,6 +59,7 @@ class Fit:
         empty = (self.theta == 0) & parameters.free
         if not empty.any():
             return None
+        empty |= parameters.free & (parameters.totals(self.people) < 1e-4)
         likelihood = Weighted(self.likelihood.objective, self.likelihood.outside, empty / 2)
         start = parameters.normalised(self.theta + empty / (2 * parameters.totals(self.people) + 2))
         return _climb(likelihood, start)[0]

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from cmreport.analysis.estimation.evidence import unseen
 from cmreport.analysis.estimation.laws import complete, external_source
 from cmreport.analysis.estimation.plug_in import PlugIn
 from cmreport.analysis.estimation.results import Obstacle
 from cmreport.analysis.numeric.table import Array
 from cmreport.model.design import underlying
-from cmreport.model.expression import Expression, Probability, probabilities
+from cmreport.model.expression import Expression, Probability, Product, Ratio, operands, parts, probabilities
 from cmreport.model.records import UNKNOWN, Listing, Records
 
 _MOST_NAMED = 3
@@ -25,7 +26,9 @@ def diagnose(plug: PlugIn, records: Records, formula: Expression, flat: Array) -
     loose = [node for node, span in parameters.spans.items() if flat[span].max() > max(1e-7, flat.max() / 100)]
     terms = [term for term in probabilities(formula) if external_source(design, term) is None]
     touched = parameters.ancestors([*loose, *(node for term in terms for node, _ in term.outcome + term.given)])
-    empty = [cell for term in terms for cell in _undefined(plug, records, term)]
+    bodies = (formula, *(part.body for part in parts(formula)))
+    divisors = dict.fromkeys(divisor for body in bodies for divisor in _divisors(body, terms))
+    empty = [cell for divisor in divisors for cell in _zeros(plug, records, divisor)]
     if left_out := _left_out(plug, records, loose) if not empty else ():
         return (Obstacle("left out", left_out),)
     empty += _unobserved(plug, records, loose) if not empty else ()
@@ -35,14 +38,13 @@ def diagnose(plug: PlugIn, records: Records, formula: Expression, flat: Array) -
 
 def _left_out(plug: PlugIn, records: Records, loose: list[str]) -> tuple[str, ...]:
     """The selections whose outsiders the file lacks, and whose probabilities depend on what is left open."""
-    design, found = plug.parameters.design, []
-    for listing in records.listings:
-        found += [s for s in listing.given if s not in design.chain(listing.frame)]
-        found += [name for name, s in design.selections.items() if s.within in listing.absent and s.known]
-    lacking = {v for listing in records.listings for v, home in design.recorded.items() if home in listing.absent}
-    given = {s for listing in records.listings for s in listing.given}
-    causes = {s: set(plug.parameters.ancestors([s])) - set(design.chain(s)) for s in found}
-    return tuple(s for s in found if causes[s] & set(loose) and (s in given or causes[s] & lacking))
+    design = plug.parameters.design
+    return tuple(
+        selection
+        for selection in unseen(design, records)
+        if design.selections[selection].known
+        and any(node in design.variables and node in loose for node in plug.parameters.ancestors([selection]))
+    )
 
 
 def _nobody(records: Records, at: Mapping[str, int], nodes: tuple[str, ...] = ()) -> bool:
@@ -63,20 +65,27 @@ def _smallest(records: Records, at: dict[str, int], nodes: tuple[str, ...] = ())
     return Obstacle("empty cell", nodes, tuple(at.items()))
 
 
-def _undefined(plug: PlugIn, records: Records, term: Probability) -> Iterator[Obstacle]:
-    """Conditions that have probability zero in the fit, and conditional probabilities of selection that are zero."""
-    evaluate, selections = plug.evaluator(plug.fit.theta), plug.parameters.design.selections
-    weight = all(node in selections and value == 1 for node, value in term.outcome)
-    if not (event := term.outcome + term.given if weight else term.given):
-        return
-    table = evaluate(Probability(event))
-    for position in np.argwhere(table.values == 0)[:_MOST_TRIED]:
-        symbols = dict(zip(table.axes, map(int, position), strict=True))
-        at = {underlying(node): symbols[value] if isinstance(value, str) else value for node, value in event}
-        at = {node: value for node, value in at.items() if value < plug.levels[node]}
-        outside = [node for node, value in at.items() if node in selections and not value]
-        design = plug.parameters.design
-        homes = [node if node in selections else design.recorded[node] for node in at if node not in outside]
+def _divisors(expression: Expression, recorded: list[Probability]) -> Iterator[Expression]:
+    """All that the expression divides by, the conditions of its recorded probabilities included."""
+    if isinstance(expression, Probability) and expression in recorded and expression.given:
+        yield Probability(expression.given)
+    for operand in operands(expression):
+        yield from _divisors(operand, recorded)
+    if isinstance(expression, Ratio):
+        divisor = expression.denominator
+        yield from divisor.factors if isinstance(divisor, Product) else (divisor,)
+
+
+def _zeros(plug: PlugIn, records: Records, divisor: Expression) -> Iterator[Obstacle]:
+    """The values at which the divisor is zero in the fit because nobody has them."""
+    design, table = plug.parameters.design, plug.evaluator(plug.fit.theta)(divisor)
+    event = divisor.outcome + divisor.given if isinstance(divisor, Probability) else ()
+    fixed = {underlying(node): value for node, value in event if isinstance(value, int)}
+    for position in np.argwhere(table.values == 0)[:_MOST_TRIED].tolist():
+        at = dict(zip(map(underlying, table.axes), position, strict=True)) | fixed
+        at = {n: value for n, value in at.items() if n in records.listings[0].columns and value < plug.levels[n]}
+        outside = [node for node, value in at.items() if node in design.selections and not value]
+        homes = [design.recorded.get(node, node) for node in at if node not in outside]
         if not any(s in design.chain(home) for s in outside for home in homes) and _nobody(records, at):
             yield _smallest(records, at)
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import pairwise
 from math import prod
 
 import numpy as np
@@ -20,12 +22,16 @@ VARIANT = "#"
 class Parameters:
     """A cell is one probability, and a row the cells that share their conditions and so add up to one.
 
-    Each factor conditions on its node's Markov pillow, so hidden variables need no parameters.
+    Each factor conditions on its node's Markov pillow, so hidden variables need no parameters. No independence is
+    assumed among the causes of the `unseen` selections, whose outsiders aren't in the data. It would be the only clue
+    to those people, and a fit that leans on it can run off to a selection probability of zero.
     """
 
-    def __init__(self, design: Design, levels: Mapping[str, int]) -> None:
-        self.design = design
-        self.factors = pillow_factorization(design)
+    def __init__(self, design: Design, levels: Mapping[str, int], unseen: Iterable[str] = ()) -> None:
+        self.design, graph = design, design.graph
+        causes = ([n for n in graph.names(graph.ancestors(graph.mask([s]))) if n in design.recorded] for s in unseen)
+        ties = tuple(pair for tied in causes for pair in pairwise(tied))
+        self.factors = pillow_factorization(replace(design, confounded=design.confounded + ties))
         self.levels = {**levels, **dict.fromkeys((POPULATION, *design.selections), 2)}
         self.levels |= {data_node(variable): levels[variable] + 1 for variable in design.measured_by}
         self.shapes = {node: [self.levels[n] for n in (*given, node)] for node, given in self.factors.items()}

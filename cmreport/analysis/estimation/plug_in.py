@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
 
@@ -85,7 +85,8 @@ class PlugIn:
         def flattened(table: Table, variants: int = 1) -> Array:
             return np.broadcast_to(table.spread((*axes, VARIANT)), (*shape, variants)).reshape(-1, variants)
 
-        design, found = self.parameters.design, []
+        design = self.parameters.design
+        found: list[Values] = []
         recorded = [term for term in probabilities(formula) if external_source(design, term) is None]
         used = self.parameters.mask(self.parameters.ancestors(n for t in recorded for n, _ in t.outcome + t.given))
         for fit in self.fits:
@@ -93,7 +94,10 @@ class PlugIn:
             slopes = np.zeros((len(values), self.parameters.size))
             for cells, moved in self._moved(formula, fit.theta, used):
                 slopes[:, cells] = flattened(moved, len(cells)).imag / _STEP
-            found.append(_judged(fit, values, slopes, rivals).averaged(weights))
+            judged = _judged(fit, values, slopes, rivals)
+            # The smoothed fit only lends its variance, so it needn't settle anything.
+            found.append(replace(judged, settled=np.isfinite(values)) if found else judged)
+        found = [values.averaged(weights) for values in found]
         return found[0], risks(found[0], found[1] if found[1:] else None)
 
     def cells(self, cells: Array) -> list[Risk | None]:

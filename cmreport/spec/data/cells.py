@@ -15,7 +15,7 @@ from cmreport.spec.data.sheet import folded
 MOST_LEVELS = 50
 MOST_UNSTATED_LEVELS = 12
 MOST_PEOPLE = 10**10
-_MISSING = frozenset(("", "na", "n/a", ".", "nan", "null", "#n/a", "<na>", "#null!"))
+_MISSING = frozenset(("", "na", "n/a", "n.a", "nan", "null", "#n/a", "<na>", "#null!"))
 _TRUTH = {"false": 0, "true": 1}
 _ANSWERS = {**_TRUTH, "no": 0, "yes": 1, "n": 0, "y": 1}
 # Starts a cell that already holds the position of its interval. No text file has this character.
@@ -27,11 +27,11 @@ class CellError(Exception):
 
 
 def _key(text: str) -> str | float:
-    """What two spellings of one value share, such as 1, 01 and 1.0."""
+    """What two spellings of one value share, such as 1, 01 and 1.0. A lone full stop is an empty cell."""
     text = folded(text)
     if re.fullmatch(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d{1,2})?", text):
         return float(text.replace(",", "."))
-    return text
+    return text.rstrip(".,;")
 
 
 def quoted(text: str) -> str:

@@ -26,8 +26,9 @@ def held(design: Design, selection: str) -> list[str]:
 
 
 def main_frame(design: Design) -> str:
-    """The frame of a row that holds no value: the outermost in which anything is recorded."""
-    return next((design.frame(s) for s in outermost_first(design) if held(design, s)), POPULATION)
+    """The frame of a row that holds no value: the outermost that records something, but if possible not of all."""
+    frames = [design.frame(selection) for selection in outermost_first(design) if held(design, selection)]
+    return next((frame for frame in frames if not held(design, frame)), frames[0])
 
 
 class Membership:
@@ -63,9 +64,10 @@ class Membership:
             fix = "Give each unlinked source its own rows. If the records can be linked, remove `known: false`."
             self._fault(seen & (frames != UNKNOWN) & (frames != frame), variable, cause, fix)
             frames[seen] = frame
-        for selection in reversed(outermost_first(design)):
-            if selection in values:
-                frames[(frames == UNKNOWN) & (values[selection] == 1)] = names.index(design.frame(selection))
+        stated = [selection for selection in outermost_first(design) if selection in values]
+        for value, selections in ((1, stated[::-1]), (0, stated)):
+            for selection in selections:
+                frames[(frames == UNKNOWN) & (values[selection] == value)] = names.index(design.frame(selection))
         frames[frames == UNKNOWN] = names.index(main_frame(design))
         return {name: frames == i for i, name in enumerate(names)}
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -25,11 +25,12 @@ from cmreport.spec.data.cells import (
 from cmreport.spec.data.columns import COUNT, Columns
 from cmreport.spec.data.sheet import folded
 
+MOST_CELLS = 100_000_000
 MOST_ROWS = 2_000_000
 _FAULTS_IN_A_COLUMN = 5
 _COUNT_NAMES = ("n", "count", "counts", "freq", "frequency")
 # Names of working columns, which no node can have.
-_ROW, _ROWS, _EMPTY = "#row", "#rows", "#empty"
+_ROW, _ROWS, _EMPTY, _BEYOND = "#row", "#rows", "#empty", "#beyond"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +48,8 @@ class Rows:
 def read_rows(design: Design, columns: Columns, keep_blank: bool) -> Rows:
     """With `keep_blank`, a row of empty cells is a person of whom nothing is on record."""
     frame = _distinct_texts(design, columns)
-    blank = int(frame.filter(_EMPTY)[_ROWS].sum()) - columns.sheet.empty_lines
-    blank = max(blank, 0) if keep_blank and COUNT not in columns.places else 0
+    blank = int(frame.filter(_EMPTY)[_ROWS].sum()) if keep_blank and COUNT not in columns.places else 0
+    blank = blank and max(0, blank - columns.sheet.empty_lines())
     frame = frame.filter(~pl.col(_EMPTY) | (blank > 0))
     frame = frame.with_columns(pl.when(_EMPTY).then(blank).otherwise(_ROWS).cast(pl.Int64).alias(_ROWS))
     if frame.is_empty():
@@ -70,27 +71,35 @@ def read_rows(design: Design, columns: Columns, keep_blank: bool) -> Rows:
 
 
 def _distinct_texts(design: Design, columns: Columns) -> pl.DataFrame:
-    sheet = columns.sheet
-    rows = sheet.rows.with_row_index(_ROW, sheet.header_row + 1)
-    overflow = rows.filter(pl.col(str(len(sheet.header))).str.strip_chars() != "")
-    if not overflow.is_empty():
-        row, width = overflow[_ROW][0], len(sheet.header)
-        fix = "Put quotes round a cell that holds the separator, and give every column a name."
-        raise InputError(Problem(Position(sheet.file, row, width + 1), f"row {row} is longer than the header", fix))
-    texts = {}
+    sheet, whole = columns.sheet, Position(columns.sheet.file)
+    if sheet.length * len(columns.places) > MOST_CELLS:
+        cause = f"the study's columns have more than the limit of {MOST_CELLS:,} cells"
+        raise InputError(Problem(whole, cause, "Tabulate the rows, and give `count`."))
+    texts = {_BEYOND: pl.col(str(len(sheet.header)))}
     for node, place in columns.places.items():
         cuts = design.variables[node].cuts if node in design.variables else ()
         texts[node] = grouped(pl.col(str(place)), cuts) if cuts else pl.col(str(place))
-    # Looking at every cell is slow, so only rows whose first cell is empty are looked at in full.
-    empty = [pl.col(name).str.strip_chars().fill_null("") == "" for name in sheet.rows.columns]
-    blanks = rows.filter(empty[0]).filter(*empty)[_ROW]
-    frame = rows.select(_ROW, pl.col(_ROW).is_in(blanks.implode()).alias(_EMPTY), **texts)
-    frame = frame.with_columns(pl.when(~pl.col(_EMPTY)).then(pl.col(n)).alias(n) for n in texts if len(blanks))
-    frame = frame.group_by(_EMPTY, *texts).agg(pl.min(_ROW), pl.len().alias(_ROWS))
+    rows = sheet.rows.with_row_index(_ROW, sheet.header_row + 1)
+    tally = (pl.min(_ROW), pl.len().cast(pl.Int64).alias(_ROWS))
+    frame = sheet.collect(rows.select(_ROW, **texts).group_by(*texts).agg(tally)).sort(_ROW).fill_null("")
     if frame.height > MOST_ROWS:
         cause = f"the file has more than the limit of {MOST_ROWS:,} different rows"
-        raise InputError(Problem(Position(sheet.file), cause, "Give `cuts` to continuous variables."))
-    return frame.sort(_ROW).fill_null("")
+        raise InputError(Problem(whole, cause, "Give `cuts` to continuous variables."))
+    if not (longer := frame.filter(~_is_empty([_BEYOND]))).is_empty():
+        row, fix = longer[_ROW][0], "Put quotes round a cell that holds the separator, and give every column a name."
+        position = Position(sheet.file, row, len(sheet.header) + 1)
+        raise InputError(Problem(position, f"row {row} is longer than the header", fix))
+    frame = frame.drop(_BEYOND).with_columns(pl.lit(False).alias(_EMPTY))
+    if frame.filter(_is_empty(columns.places)).is_empty():
+        return frame
+    # A row without the study's values is still a person if another column, such as an identifier, is filled.
+    bare = rows.filter(_is_empty(map(str, columns.places.values())))
+    kinds = sheet.collect(bare.group_by(_is_empty(map(str, range(len(sheet.header)))).alias(_EMPTY)).agg(tally))
+    return pl.concat([frame.filter(~_is_empty(columns.places)), kinds], how="diagonal").sort(_ROW).fill_null("")
+
+
+def _is_empty(names: Iterable[str]) -> pl.Expr:
+    return pl.all_horizontal(pl.col(name).str.strip_chars().fill_null("") == "" for name in names)
 
 
 def _check_counts_declared(columns: Columns, frame: pl.DataFrame) -> None:

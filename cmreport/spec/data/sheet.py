@@ -30,14 +30,32 @@ _OTHER_PROGRAMS = (".dta", ".sav", ".sas7bdat", ".xpt", ".rds", ".rda", ".rdata"
 class Sheet:
     """The columns of `rows` are named by their positions; one more than the header has holds what overflows it.
 
-    `empty_lines` counts the rows that hold not even a separator.
+    There are at most `length` rows. `content` is the whole of a text file, and empty for a workbook.
     """
 
     file: str
     header: tuple[str, ...]
     header_row: int
-    rows: pl.DataFrame
-    empty_lines: int = 0
+    rows: pl.LazyFrame
+    length: int
+    content: bytes = b""
+
+    def collect(self, query: pl.LazyFrame) -> pl.DataFrame:
+        """Run a query on the rows, which is when a text file is parsed."""
+        try:
+            return query.collect()
+        except pl.exceptions.ComputeError:
+            line = next((n for n, line in enumerate(io.BytesIO(self.content), 1) if line.count(b'"') % 2), 0)
+            fix = 'Put a cell that holds a quotation mark in quotes, and double the mark: "5"" tall".'
+            raise InputError(Problem(Position(self.file, line), "the quotation marks don't pair up", fix)) from None
+
+    def empty_lines(self) -> int:
+        """The rows that hold not even a separator. With a single column, those are empty cells."""
+        start = 0
+        for _ in range(self.header_row - 1):
+            start = self.content.find(b"\n", start) + 1
+        lines = re.compile(rb'"[^"]*"|(\n) *\r?(?=\n)').finditer(self.content, start)
+        return sum(line[1] is not None for line in lines) if len(self.header) > 1 else 0
 
 
 def folded(text: str) -> str:
@@ -98,24 +116,9 @@ def _delimited(file: str, content: bytes, wanted: set[str]) -> Sheet:
     list(islice(reader, position + 1))
     start = len("".join(lines[: reader.line_num]).encode(errors="surrogateescape"))
     text = separator.join(map(str, range(len(header) + 1))).encode() + b"\n" + memoryview(content)[start:]
-    try:
-        rows = pl.read_csv(
-            text, separator=separator, infer_schema=False, truncate_ragged_lines=True, encoding="utf8-lossy"
-        )
-    except pl.exceptions.PolarsError:
-        line = next((n for n, line in enumerate(io.BytesIO(content), 1) if line.count(b'"') % 2), 0)
-        fix = 'Put a cell that holds a quotation mark in quotes, and double the mark: "5"" tall".'
-        raise InputError(Problem(Position(file, line), "the quotation marks don't pair up", fix)) from None
+    rows = pl.scan_csv(text, separator=separator, infer_schema=False, truncate_ragged_lines=True, encoding="utf8-lossy")
     header = tuple(cell.encode(errors="surrogateescape").decode(errors="replace") for cell in header)
-    gaps = rows["0"].str.strip_chars().fill_null("").eq("").any() and len(header) > 1
-    return Sheet(file, header, position + 1, rows, _empty_lines(text) if gaps else 0)
-
-
-def _empty_lines(text: bytes) -> int:
-    empty = rb"\n *\r?(?=\n)"
-    if not re.search(empty, text):
-        return 0
-    return sum(match[0][:1] == b"\n" for match in re.finditer(rb'"[^"]*"|' + empty, text))
+    return Sheet(file, header, position + 1, rows, text.count(b"\n"), content)
 
 
 def _workbook(file: str, content: bytes, wanted: set[str], source: DataSource) -> Sheet:
@@ -146,4 +149,5 @@ def _workbook(file: str, content: bytes, wanted: set[str], source: DataSource) -
     _, position, header = options[best[0]]
     rows = frames[best[0]].slice(position + 1)
     rows.columns = [str(i) for i in range(rows.width)]
-    return Sheet(file, header, position + 1, rows.with_columns(pl.lit(None, pl.String).alias(str(rows.width))))
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(str(rows.width)))
+    return Sheet(file, header, position + 1, rows.lazy(), rows.height)
