@@ -26,18 +26,7 @@ MOST_AXES = 18
 
 
 def positivity(design: Design, formula: Expression) -> tuple[Expression, ...]:
-    """What must be above zero: each event conditioned on that no other one implies, and each divisor."""
-
-    def implied(term: Probability) -> frozenset[object]:
-        selected = [node for node, value in term.given if node in design.selections and value == 1]
-        return frozenset([*term.given, *((s, 1) for node in selected for s in design.chain(node)), term.do])
-
-    events = {(term.given, term.do): implied(term) for term in probabilities(formula) if term.given}
-    widest = [
-        Probability(given, (), do)
-        for (given, do), own in events.items()
-        if not any(own < other for other in events.values())
-    ]
+    """What must be above zero: the events conditioned on or divided by that no other implies, and other divisors."""
     divisors: dict[Expression, None] = {}
     stack = [formula, *(part.body for part in parts(formula))]
     while stack:
@@ -46,7 +35,18 @@ def positivity(design: Design, formula: Expression) -> tuple[Expression, ...]:
         if isinstance(expression, Ratio):
             below = expression.denominator
             divisors |= dict.fromkeys(below.factors if isinstance(below, Product) else (below,))
-    return tuple(dict.fromkeys([*widest, *divisors]))
+    events = [Probability(term.given, (), term.do) for term in probabilities(formula) if term.given]
+    events += [
+        Probability(term.given + term.outcome, (), term.do) for term in divisors if isinstance(term, Probability)
+    ]
+
+    def implied(term: Probability) -> frozenset[object]:
+        selected = [node for node, value in term.outcome if node in design.selections and value == 1]
+        return frozenset([*term.outcome, *((s, 1) for node in selected for s in design.chain(node)), term.do])
+
+    distinct = {implied(term): term for term in events}
+    widest = [term for own, term in distinct.items() if not any(own < other for other in distinct)]
+    return (*widest, *(divisor for divisor in divisors if not isinstance(divisor, Probability)))
 
 
 class Check:
