@@ -1,7 +1,6 @@
 """Where the templates, styles and fonts that ship with cmreport lie."""
 
+from importlib.resources import files
 from pathlib import Path
 
-import cmreport_templates
-
-TEMPLATES = Path(cmreport_templates.__file__).parent
+TEMPLATES = Path(str(files("cmreport_templates")))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,17 +16,19 @@ TEXT_WIDTH, FIGURE_HEIGHT = 470.0, 590.0
 LANDSCAPE_WIDTH, LANDSCAPE_FIGURE_HEIGHT = 680.0, 410.0
 BODY_SIZE, TABLE_SIZE, SMALL_TABLE_SIZE = 10.5, 9.0, 7.5
 # In em.
-CELL_PADDING = 1.0
+CELL_PADDING = 0.9
+_LINE_HEIGHT, _ROW_PADDING = 1.28, 0.52
 SHORT_FORMULA = 9.0
 _LONGEST_WORD = 12.0
 
 
 class Columns(NamedTuple):
-    """`widths` are in em of `size`, which is in points."""
+    """`widths` are in em of `size`, which is in points, as is the table's likely `height`."""
 
     widths: tuple[float, ...]
     size: float
     landscape: bool
+    height: float
 
     @property
     def shares(self) -> tuple[float, ...]:
@@ -36,31 +39,45 @@ class Columns(NamedTuple):
 def fit_columns(table: Table, outline: Outline, room: float = TEXT_WIDTH) -> Columns:
     """Fills the width. Words stay whole if smaller type or a landscape page can keep them so."""
     count = max([len(table.head), *(len(row.cells) for row in table.rows), 1])
-    least, most = [1.0] * count, [1.0] * count
-    for cells in (table.head, *(row.cells for row in table.rows)):
-        for i, cell in enumerate(cells):
-            word, line = _extent(cell, outline, bold=cells is table.head)
-            least[i] = max(least[i], min(word, _LONGEST_WORD) + CELL_PADDING)
-            most[i] = max(most[i], line + CELL_PADDING)
+    head = [_extent(cell, outline, bold=True) for cell in table.head]
+    body = [[_extent(cell, outline, bold=False) for cell in row.cells] for row in table.rows]
+    least = [min(_widest([head, *body], i, 0), _LONGEST_WORD) + CELL_PADDING for i in range(count)]
     for width, size in ((room, TABLE_SIZE), (room, SMALL_TABLE_SIZE), (LANDSCAPE_WIDTH, SMALL_TABLE_SIZE)):
         if sum(least) <= width / size:
             break
     total = width / size
-    if len(table.widths) == count:
-        most = [max(low, total * share / sum(table.widths)) for low, share in zip(least, table.widths, strict=True)]
-    return Columns(_shared(least, most, total), size, width > room)
+    # Heads wrap before cells do.
+    for rows in ([head, *body], body):
+        most = [max(least[i], _widest(rows, i, 1) + CELL_PADDING) for i in range(count)]
+        if sum(most) <= total:
+            break
+    # Widths in proportion to the square root of the text's length keep rows low.
+    wishes = table.widths if len(table.widths) == count else [length**0.5 for length in most]
+    widths = _shared(least, most, wishes, total)
+    lines = [
+        max(
+            (math.ceil(line / max(room - CELL_PADDING, 1)) for (_, line), room in zip(row, widths, strict=False)),
+            default=1,
+        )
+        for row in (head, *body)
+    ]
+    return Columns(widths, size, width > room, size * sum(_LINE_HEIGHT * n + _ROW_PADDING for n in lines))
 
 
-def _shared(least: Sequence[float], most: Sequence[float], total: float) -> tuple[float, ...]:
-    if sum(most) <= total:
-        return tuple(width * total / sum(most) for width in most)
+def _widest(rows: Sequence[Sequence[tuple[float, float]]], column: int, measure: int) -> float:
+    return max((row[column][measure] for row in rows if column < len(row)), default=1.0)
+
+
+def _shared(least: Sequence[float], most: Sequence[float], wishes: Sequence[float], total: float) -> tuple[float, ...]:
+    """As near to the wishes as the bounds allow; the bounds themselves stretch or shrink to fill the total."""
     if sum(least) >= total:
         return tuple(width * total / sum(least) for width in least)
-    # Widths go as the square root of the text's length, which keeps rows low; short columns don't wrap.
-    low, high = 0.0, total
+    if sum(most) <= total:
+        return tuple(width + (total - sum(most)) * wish / sum(wishes) for width, wish in zip(most, wishes, strict=True))
+    low, high = 0.0, total / max(min(wishes), 1e-3)
     for _ in range(30):
         scale = (low + high) / 2
-        widths = tuple(max(a, min(b, scale * b**0.5)) for a, b in zip(least, most, strict=True))
+        widths = tuple(max(a, min(b, scale * wish)) for a, b, wish in zip(least, most, wishes, strict=True))
         low, high = (scale, high) if sum(widths) < total else (low, scale)
     return widths
 
@@ -75,7 +92,7 @@ def _extent(text: Text, outline: Outline, bold: bool) -> tuple[float, float]:
             line += whole + 0.1
         elif leaf:
             word = max(word, *(text_width(part, 1.0, bold=True) for part in leaf.split(" ")))
-            line += text_width(leaf, 1.02, bold=bold)
+            line += text_width(leaf, 1.0, bold=bold)
     return word + 0.1, max(word, line) + 0.2
 
 

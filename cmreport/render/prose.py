@@ -86,7 +86,7 @@ def prose_blocks(markdown: str) -> tuple[AnyBlock, ...]:
                 return tuple(reader.blocks(_elements(_keep_stars(held))))
             except RecursionError:
                 pass
-    return tuple(Paragraph(" ".join(paragraph.split())) for paragraph in paragraphs if paragraph)
+    return tuple(Paragraph(_curled(" ".join(paragraph.split()))) for paragraph in paragraphs if paragraph)
 
 
 def prose_text(markdown: str) -> Text:
@@ -127,6 +127,13 @@ def is_safe_url(url: str) -> bool:
 def quoted_url(url: str) -> str:
     """With nothing in it that Markdown or LaTeX could read as markup."""
     return quote(url, safe=":/?#&=%@+,;")
+
+
+def _curled(text: str) -> str:
+    """Apostrophes and pairs of quotes; a prime, as in X', stays as typed."""
+    text = re.sub(r"(?<=\w)'(?=[^\W\d])|(?<=[a-z]s)'(?= )", "’", text)
+    text = re.sub(r"(?<![^\s(])'(\w[^']*[\w.?’])['’](?!\w)", r"‘\1’", text)
+    return re.sub(r'(?<![^\s(])"([^\s"][^"]*)"(?!\w)', r"“\1”", text)
 
 
 def _keep_stars(source: str) -> str:
@@ -238,7 +245,7 @@ class _Reader:
     def words(self, text: str | None) -> Iterator[Text | Equations | Listing]:
         for index, part in enumerate(_HELD.split(text or "")):
             if part:
-                yield self.held[int(part)][1] if index % 2 else part.replace("\ue001", "*").replace("\n", " ")
+                yield self.held[int(part)][1] if index % 2 else _curled(part.replace("\ue001", "*").replace("\n", " "))
 
 
 def _paragraphs(parts: list[Text | Equations | Listing]) -> Iterator[AnyBlock]:

@@ -57,7 +57,7 @@
   </w:style>
   <w:style w:type="paragraph" w:styleId="Caption">
     <w:name w:val="caption"/><w:basedOn w:val="Normal"/><w:qFormat/>
-    <w:pPr><w:spacing w:before="60" w:after="200"/></w:pPr>
+    <w:pPr><w:keepLines/><w:spacing w:before="60" w:after="200"/></w:pPr>
     <w:rPr><w:sz w:val="19"/></w:rPr>
   </w:style>
   <w:style w:type="paragraph" w:customStyle="1" w:styleId="ImageCaption">
@@ -116,7 +116,9 @@
       <w:tcPr><w:tcBorders><w:bottom w:val="single" w:sz="4" w:space="0" w:color="000000"/></w:tcBorders><w:vAlign w:val="bottom"/></w:tcPr>
     </w:tblStylePr>
   </w:style>
-  <w:style w:type="table" w:customStyle="1" w:styleId="Chain"><w:name w:val="Chain"/></w:style>
+  <w:style w:type="table" w:customStyle="1" w:styleId="Chain">
+    <w:name w:val="Chain"/><w:tcPr><w:vAlign w:val="center"/></w:tcPr>
+  </w:style>
   <w:style w:type="paragraph" w:customStyle="1" w:styleId="TableText">
     <w:name w:val="Table Text"/><w:basedOn w:val="Normal"/><w:qFormat/>
     <w:pPr><w:spacing w:before="30" w:after="30"/></w:pPr>

@@ -7,7 +7,8 @@ from itertools import groupby
 
 from cmreport.render import fonts, geometry
 from cmreport.render.assets import TEMPLATES
-from cmreport.render.export.layout import bitmap, break_chain
+from cmreport.render.chains import break_chain
+from cmreport.render.export.bitmap import bitmap
 from cmreport.render.export.pandoc import Node, PandocWriter, node
 from cmreport.render.math.commands import CHARACTERS, DEPENDENT
 from cmreport.render.math.latex import Printer, portable, portable_text
@@ -93,10 +94,10 @@ class _Writer(PandocWriter):
         column, broken = break_chain(lines, _EQUATION_ROOM)
         inlines: list[Node] = []
         rows: list[str] = []
-        for line, left, apart, relation, (first, *rest) in broken:
-            rows += [rf"& \hspace{{-{column:.1f}em}} {write(row)}" for row in left if apart]
-            rows.append(f"{'' if apart else write(left[0])} & {write(relation + first)}")
-            rows += [rf"& \qquad {write(row)}" for row in rest]
+        for line, parts in broken:
+            for left, right, indent in parts:
+                shift = rf"\hspace{{{indent:.1f}em}}" if indent else ""
+                rows.append(f"{write(left)} & {shift}{write(right)}")
             if line.id:
                 rows[-1] += rf" \tag*{{${portable_text(self.outline.labels[line.id])}$}}\label{{{line.id}}}"
             if line.reason:

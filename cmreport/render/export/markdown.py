@@ -9,7 +9,8 @@ from textwrap import indent
 from urllib.parse import quote
 
 from cmreport.render import geometry, prose
-from cmreport.render.export.layout import bitmap, break_chain
+from cmreport.render.chains import break_chain
+from cmreport.render.export.bitmap import bitmap
 from cmreport.render.math.latex import Printer, portable, portable_text
 from cmreport.render.outline import Outline
 from cmreport.render.titles import byline, edition
@@ -33,6 +34,7 @@ from cmreport.report.document import (
 
 # In em; Quarto's pages are narrower than ours.
 _EQUATION_ROOM = 33.0
+_QUAD = r"\quad "
 _MARKS = {"strong": "**", "yes": "**", "no": "**", "open": "**", "emphasis": "*", "flag": "*"}
 _SPECIAL = re.compile(r"""[\\`*_{}\[\]<>#|$~^@&"']|-(?=-)|\.(?=\.)|:(?=:)|!$""")
 _STARTS_A_BLOCK = re.compile(r"^(\(?\w+(?=[.)](?:\s|$))|Table(?=:)|(?=[-+:=%]))", re.MULTILINE)
@@ -160,11 +162,8 @@ class _Writer:
         """One display runs up to each number or reason."""
         parts, rows = [], []
         write = Printer().formula
-        broken = break_chain(lines, _EQUATION_ROOM)[1] if lines else []
-        for index, (line, left, apart, relation, (first, *rest)) in enumerate(broken, 1):
-            rows += [f"& {write(row)}" for row in left if apart]
-            rows.append(f"{'' if apart else write(left[0])} & {write(relation + first)}")
-            rows += [rf"& \qquad {write(row)}" for row in rest]
+        for index, (line, broken) in enumerate(break_chain(lines, _EQUATION_ROOM).lines if lines else (), 1):
+            rows += [f"{write(row.left)} & {_QUAD * max(0, round(row.indent))}{write(row.right)}" for row in broken]
             if line.id or line.reason or index == len(lines):
                 number = r" \qquad " + portable_text(self.outline.labels[line.id]) if line.id else ""
                 body = " \\\\\n{}".join(rows) + number

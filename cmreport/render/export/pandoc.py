@@ -74,7 +74,7 @@ def grid(
         (node(_ALIGNMENTS[side]), node("ColWidth", share))
         for side, share in zip(align.ljust(len(shares), "l"), shares, strict=False)
     ]
-    body = (attributes(), 0, [], [row(cells) for cells in rows if cells])
+    body: Any = (attributes(), 0, [], [row(cells) for cells in rows if cells])
     heads = (attributes(), [row(head)] if head else [])
     return node("Table", attributes(**values), (None, []), columns, heads, [body], (attributes(), []))
 

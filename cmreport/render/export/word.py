@@ -10,17 +10,17 @@ from collections.abc import Sequence
 
 from cmreport.render import geometry
 from cmreport.render.assets import TEMPLATES
-from cmreport.render.export.layout import bitmap, break_chain
+from cmreport.render.chains import break_chain
+from cmreport.render.export.bitmap import bitmap
 from cmreport.render.export.pandoc import Node, PandocWriter, attributes, grid, node
-from cmreport.render.math import tree
-from cmreport.render.math.latex import Printer
+from cmreport.render.math.office import OfficePrinter
 from cmreport.report.document import Document, EquationLine, Figure, Text
 
 # In points.
 _PAPER = {"A4": (595.3, 841.9), "Letter": (612.0, 792.0)}
 _VERTICAL_MARGIN = 60.0
 # In em of the text. LibreOffice sets equations larger than the text around them.
-_EQUATION_ROOM = 33.0
+_EQUATION_ROOM = 34.0
 _NUMBER_SHARE = 0.08
 _FOOTER = "footer-pages"
 _FOOTER_RELATION = (
@@ -31,8 +31,6 @@ _FOOTER_TYPE = (
     f'<Override PartName="/word/{_FOOTER}.xml" '
     'ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.footer+xml"/>'
 )
-# LibreOffice wants an operand on each side of a relation or a sign.
-_NOTHING = tree.Symbol("\u200a", font="text")
 
 
 def word_file(document: Document) -> bytes:
@@ -65,15 +63,16 @@ def _twips(points: float) -> int:
 
 
 class _Writer(PandocWriter):
-    printer = Printer(office=True)
+    printer = OfficePrinter()
 
     def section_end(self, landscape: bool) -> str:
         across, down = _PAPER[self.document.options.paper][:: -1 if landscape else 1]
         side = _twips((across - (geometry.LANDSCAPE_WIDTH if landscape else geometry.TEXT_WIDTH)) / 2)
         top = _twips(_VERTICAL_MARGIN)
+        way = "landscape" if landscape else "portrait"
         return (
             f'<w:sectPr><w:footerReference w:type="default" r:id="{_FOOTER}"/>'
-            f'<w:pgSz w:w="{_twips(across)}" w:h="{_twips(down)}" w:orient="{"landscape" if landscape else "portrait"}"/>'
+            f'<w:pgSz w:w="{_twips(across)}" w:h="{_twips(down)}" w:orient="{way}"/>'
             f'<w:pgMar w:top="{top}" w:right="{side}" w:bottom="{top}" w:left="{side}" w:header="600" w:footer="600" '
             'w:gutter="0"/></w:sectPr>'
         )
@@ -102,24 +101,17 @@ class _Writer(PandocWriter):
         after = _styled("Table Note", note or [node("Str", "\u00a0")])
         return self.turned([*_styled("Table Caption", caption), body, *after], columns.landscape)
 
-    def display(self, formula: tree.Formula, style: str = "Equation") -> list[Node]:
-        return _styled(style, [node("Math", node("DisplayMath"), self.closed(formula))] if formula else [])
-
-    def closed(self, formula: tree.Formula) -> str:
-        items = [item for item in formula if not isinstance(item, tree.Space | tree.Break)]
-        start, end = (bool(items) and tree.kind_of(items[i]) in ("relation", "binary") for i in (0, -1))
-        return self.printer.formula((_NOTHING,) * start + formula + (_NOTHING,) * end)
-
     def equations(self, lines: Sequence[EquationLine]) -> list[Node]:
-        """A table without rules: the formula's rows and its reason in one cell, and its number in the next."""
+        """A table without rules: each row of a formula in one cell, and its number in the next."""
         rows = []
-        for line, left, apart, relation, (first, *rest) in break_chain(lines, _EQUATION_ROOM)[1]:
-            cell = [block for row in left if apart for block in self.display(row)]
-            starts = (bool(line.left) and not apart) or not relation
-            cell += self.display(
-                (() if apart else left[0]) + relation + first, "Equation" if starts else "Equation Step"
-            )
-            cell += [block for row in rest for block in self.display(row, "Equation Run On")]
-            label = node("Span", attributes(line.id), self.text(self.outline.labels.get(line.id, "")))
-            rows.append([[*cell, *_styled("Reason", self.text(line.reason))], _styled("Equation Number", [label])])
+        for line, parts in break_chain(lines, _EQUATION_ROOM).lines:
+            for index, (left, right, indent) in enumerate(parts, 1):
+                step = not left and indent == 0 and line.relation
+                style = "Equation Run On" if indent > 0 else "Equation Step" if step else "Equation"
+                latex = self.printer.formula(left + right)
+                label = self.outline.labels.get(line.id, "") if index == len(parts) else ""
+                number = node("Span", attributes(line.id if label else ""), self.text(label))
+                formula = node("Math", node("DisplayMath"), latex) if latex else node("Str", "")
+                rows.append([_styled(style, [formula]), _styled("Equation Number", [number])])
+            rows[-1][0] += _styled("Reason", self.text(line.reason))
         return [grid([], rows, (1 - _NUMBER_SHARE, _NUMBER_SHARE), "lr", custom_style="Chain")]

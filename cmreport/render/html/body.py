@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 from html import escape
+from itertools import pairwise
 
 from cmreport.render import geometry, prose
 from cmreport.render.html.chain import chain
@@ -12,7 +13,9 @@ from cmreport.render.html.inline import InlineWriter, id_attribute
 from cmreport.render.math.boxes import em
 from cmreport.report.document import Box, Equations, Figure, Items, Paragraph, Prose, Section, Table
 
-_BOX_PADDING = 20.0
+_LEAD_IN_CHARACTERS = 260
+# In points.
+_BOX_PADDING, _UNBROKEN_TABLE_HEIGHT = 20.0, 170.0
 
 
 class BodyWriter(InlineWriter):
@@ -23,13 +26,21 @@ class BodyWriter(InlineWriter):
     headings = False
 
     def blocks(self, blocks: Iterable[prose.AnyBlock]) -> str:
-        return "\n".join(map(self.block, blocks))
+        pairs = pairwise([*blocks, None])
+        return "\n".join(self.lead_in(block, following) or self.block(block) for block, following in pairs if block)
+
+    def lead_in(self, block: prose.AnyBlock, following: prose.AnyBlock | None) -> str:
+        """A short paragraph stays on the page of the table, list or equation that it introduces."""
+        if self.paged and isinstance(block, Paragraph) and isinstance(following, Table | Items | Equations | Figure):
+            limit = _LEAD_IN_CHARACTERS // (2 if isinstance(following, Figure) else 1)
+            if len(self.outline.plain(block.text)) <= limit:
+                return f'<p class="lead-in">{self.text(block.text)}</p>'
+        return ""
 
     def block(self, block: prose.AnyBlock) -> str:
         match block:
             case Paragraph():
-                html = self.text(block.text)
-                return f'<p class="lead-in">{html}</p>' if html.endswith(":") else f"<p>{html}</p>"
+                return f"<p>{self.text(block.text)}</p>"
             case Prose():
                 return self.blocks(prose.prose_blocks(block.markdown))
             case Items():
@@ -94,6 +105,13 @@ class BodyWriter(InlineWriter):
         classes = ' class="landscape"' if drawing.landscape else ""
         return f'<figure id="{figure.id}"{classes}>{frame}<figcaption>{self.caption(figure)}</figcaption></figure>'
 
+    def row_start(self, table: Table, index: int) -> str:
+        """No page holds a table's first or last row alone."""
+        if self.paged:
+            return '<tr class="lead-in">' if index in (0, len(table.rows) - 2) and len(table.rows) > 1 else "<tr>"
+        node = table.rows[index].node
+        return "<tr>" if node is None else f'<tr data-node="{node}">'
+
     def table(self, table: Table) -> str:
         columns = geometry.fit_columns(table, self.outline, self.width)
         rooms = [math.floor(2 * (width - geometry.CELL_PADDING)) / 2 for width in columns.widths]
@@ -104,10 +122,10 @@ class BodyWriter(InlineWriter):
             for i, cell in enumerate(table.head)
         )
         rows = "\n".join(
-            ("<tr>" if row.node is None or self.paged else f'<tr data-node="{row.node}">')
+            self.row_start(table, index)
             + "".join(f"<td{classes[i]}>{self.text(cell, rooms[i])}</td>" for i, cell in enumerate(row.cells))
             + "</tr>"
-            for row in table.rows
+            for index, row in enumerate(table.rows)
         )
         html = "".join(f'<col style="width:{share:.2%}">' for share in columns.shares)
         html = f"<colgroup>{html}</colgroup>{f'<thead><tr>{head}</tr></thead>' if head else ''}<tbody>{rows}</tbody>"
@@ -121,7 +139,7 @@ class BodyWriter(InlineWriter):
         if table.note:
             html += f'<p class="table-note">{self.text(table.note)}</p>'
         kind = "table" + " dense" * (columns.size < geometry.TABLE_SIZE) + " landscape" * columns.landscape
-        kind += " short" * (len(table.rows) <= 6)
+        kind += " short" * (columns.height <= _UNBROKEN_TABLE_HEIGHT)
         return f'<div class="{kind}"{id_attribute(table.id)}>{html}</div>'
 
 

@@ -6,53 +6,42 @@ from collections.abc import Sequence
 from html import escape
 
 from cmreport.render import geometry
+from cmreport.render.chains import ChainRow, break_chain
 from cmreport.render.html.inline import InlineWriter, id_attribute
-from cmreport.render.math.boxes import Box, em
-from cmreport.render.math.html import set_math
+from cmreport.render.math.boxes import em
+from cmreport.render.math.html import formula_width, set_formula
 from cmreport.render.math.latex import portable
-from cmreport.render.math.tree import THICK
 from cmreport.report.document import EquationLine
 
-# In em, as in report.css.
-_MARGIN, _NUMBER_WIDTH, _REASON_SIZE = 1.5, 3.2, 0.85
-_HANGING = 1.5
-# The share of the line that left sides may take from right sides that have to break.
-_LEFT_SHARE = 0.25
+# In em, as in report.css; the last is how far a row reaches above its baseline if nothing in it is tall.
+_MARGIN, _NUMBER_WIDTH, _REASON_SIZE, _ROW_ABOVE = 1.0, 3.0, 0.85, 1.012
+_RELATION_WIDTH = 1.24
+_ROWS_KEPT_TOGETHER = 5
 
 
 def chain(lines: Sequence[EquationLine], writer: InlineWriter, width: float) -> str:
-    numbered = any(line.id for line in lines)
-    room = width / geometry.BODY_SIZE - _MARGIN - _NUMBER_WIDTH * numbered
+    room = width / geometry.BODY_SIZE - _MARGIN - _NUMBER_WIDTH * any(line.id for line in lines)
+    column, broken = break_chain(lines, room - 0.5)
 
-    def side(latex: str, within: float = room) -> Box:
-        """With the space that follows it."""
-        if not latex:
-            return Box("", 0)
-        box = set_math(latex, within, within if writer.paged else geometry.SHORT_FORMULA, True, not writer.paged)
-        return box._replace(html=box.html + " ", width=box.width + THICK)
+    def row(part: ChainRow, label: str) -> str:
+        start = column + part.indent - formula_width(part.left)
+        whole = room if writer.paged else geometry.SHORT_FORMULA
+        box = set_formula(part.left + part.right, room - start, whole, True, not writer.paged)
+        drop = f' style="margin-top:{em(box.above - _ROW_ABOVE)}"' if box.above > _ROW_ABOVE else ""
+        number = f'<span class="tag"{drop}>{escape(label)}</span>' if label else ""
+        return f'<div class="row" style="padding-left:{em(_MARGIN + start)}">{number}{box.html}</div>'
 
-    sign = max(side(line.relation).width for line in lines)
-    limit = max(room - sign - max(side(line.right).width for line in lines), _LEFT_SHARE * room)
-    lefts = [side(line.left).width for line in lines]
-    column = max(left if left <= limit else _HANGING for left in lefts)
-    indent = column + sign or _HANGING
-    rows = []
-    for index, line in enumerate(lines):
-        left, relation, right = side(line.left), side(line.relation), side(line.right, int(room - indent))
-        continued = index + 1 < len(lines) and not lines[index + 1].left
-        html, back = "", left.width + relation.width if column + sign else indent
-        if left.width > limit:
-            if continued or left.width + relation.width + right.width > room:
-                html, left, back = f'<div class="side">{left.html}</div>', side(""), relation.width
-            else:
-                back = indent
-        style = f"padding-left:{em(indent)};text-indent:{em(-back)}"
-        html += f'<div class="side" style="{style}">{left.html}{relation.html}{right.html}</div>'
+    written: list[str] = []
+    for line, rows in broken:
+        html = "".join(row(part, "") for part in rows[:-1]) + row(rows[-1], writer.outline.labels.get(line.id, ""))
         if line.reason:
+            indent = _MARGIN + column + _RELATION_WIDTH
             reason = writer.text(line.reason, int(room - indent))
             html += f'<p class="reason" style="padding-left:{em(indent / _REASON_SIZE)}">{reason}</p>'
         source = "" if writer.paged else portable(f"{line.left} {line.relation} {line.right}")
         copy = f' data-latex="{escape(source)}"' if source else ""
-        number = f'<td class="tag">{escape(writer.outline.labels.get(line.id, ""))}</td>' if numbered else ""
-        rows.append(f"<tr{id_attribute(line.id)}><td{copy}>{html}</td>{number}</tr>")
-    return f'<table class="chain" role="presentation">{"".join(rows)}</table>'
+        classes = (
+            "equation" + " short" * (len(rows) <= _ROWS_KEPT_TOGETHER) + " lead-in" * (not written and len(lines) > 1)
+        )
+        written.append(f'<div class="{classes}"{id_attribute(line.id)}{copy}>{html}</div>')
+    return f'<div class="chain">{"".join(written)}</div>'

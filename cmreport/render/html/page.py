@@ -120,7 +120,7 @@ def _contents(blocks: Sequence[object], outline: Outline) -> list[dict[str, Any]
             "id": section.id,
             "number": outline.numbers.get(section.id, ""),
             "title": outline.plain(section.title),
-            "parts": _contents(section.blocks, outline),
+            "parts": [part for part in _contents(section.blocks, outline) if part["number"]],
         }
         for section in blocks
         if isinstance(section, Section)

@@ -74,6 +74,8 @@ def breakable(pieces: Sequence[Piece], room: float, whole: float) -> Box:
 
     One no wider than `whole` does not break at all.
     """
+    if pieces and pieces[0] == tree.Space(tree.THICK):  # An ordinary space would vanish at the start of a line.
+        pieces = [Box("\u00a0", tree.THICK), *pieces[1:]]
     joined = row(pieces)
     if joined.width <= min(whole, room):
         return joined.inside('class="math whole"')

@@ -22,14 +22,18 @@ _FACES = {"mathrm": "text", "text": "text", "mathit": "text-italic", "textit": "
 _TAGS = {"text": ('class="upright"', "span"), "text-italic": ("", "i"), "text-bold": ("", "b")}
 _BRACKET_HEIGHTS = (0.93, 1.19, 1.67, 2.15, 2.87, 3.58)
 _INLINE_FRACTION_SCALE = 0.85
-_RULE = 0.05
+_RULE, _CLEARANCE = 0.05, 0.06
 _COLUMN_GAP = 0.8
 
 
 @lru_cache(maxsize=8192)
 def set_math(latex: str, room: float, whole: float, display: bool = False, nodes: bool = False) -> Box:
+    return set_formula(parse_or_quote(latex), room, whole, display, nodes)
+
+
+def set_formula(formula: tree.Formula, room: float, whole: float, display: bool, nodes: bool) -> Box:
     """`room` and `whole` are as for `breakable`. With `nodes`, nodes' symbols carry their keys."""
-    return breakable(_Setter(room, display, nodes).pieces(parse_or_quote(latex)), room, whole)
+    return breakable(_Setter(room, display, nodes).pieces(formula), room, whole)
 
 
 @lru_cache(maxsize=8192)
@@ -129,7 +133,7 @@ class _Setter:
         if self.display and symbol.kind == "operator" and (width := fonts.large_width(symbol.text)):
             integral = symbol.text in "∫∬∭∮"
             half = 1.0 if integral else 0.72
-            return Box(symbol.text, width, 0.262 + half, half - 0.262, 0.4 * integral).inside(
+            return Box(symbol.text, width - 0.25 * integral, 0.262 + half, half - 0.262, 0.15 * integral).inside(
                 f'class="{"integral" if integral else "operator"}"'
             )
         return _text(commands.styled(symbol))
@@ -185,7 +189,10 @@ class _Setter:
         top, bottom = (inner.row(*side).scaled(scale) for side in (item.top, item.bottom))
         size = "" if full else "small"
         bar = "" if item.command == "binom" else "numerator"
-        rows = [top._replace(below=top.below + _RULE).inside(f'class="{bar} {size}"'), bottom.inside(f'class="{size}"')]
+        rows = [
+            top._replace(below=top.below + _RULE + _CLEARANCE).inside(f'class="{bar} {size}"'),
+            bottom._replace(above=bottom.above + _CLEARANCE).inside(f'class="denominator {size}"'),
+        ]
         # Where its rows must wrap, their height is not known.
         wide = " wide" * (max(top.width, bottom.width) + 0.4 > self.room)
         box = pile(rows, height(rows[1:]) + _RULE / 2 - AXIS, f"pile fraction{wide}")
@@ -204,7 +211,8 @@ class _Setter:
     def accent(self, item: tree.Accent) -> Box:
         base = self.row(*item.base)
         if item.command.endswith("line"):
-            return base.inside(f'class="{item.command}"')._replace(lean=0)
+            shallow = item.command == "underline" and plain_text(item.base).replace(", ", "").isascii()
+            return base.inside(f'class="{item.command}{"-near" * shallow}"')._replace(lean=0)
         mark = _text(commands.ACCENTS[item.command])
         scale, lift = (0.6, 0.45) if item.command == "vec" else (1.0, 0.0)
         tall = not plain_text(item.base).islower() or any(letter in "bdfhkltβδζθλξϕψ" for letter in base.html[:1])

@@ -35,9 +35,8 @@ def portable_text(text: str) -> str:
 
 @dataclass(frozen=True)
 class Printer:
-    """`office` suits pandoc's Word equations as LibreOffice shows them; `breaks` keeps the marks for line breaks."""
+    """`breaks` keeps the marks for line breaks."""
 
-    office: bool = False
     breaks: bool = False
 
     def formula(self, formula: tree.Formula) -> str:
@@ -89,7 +88,7 @@ class Printer:
             return rf"\operatorname{'*' * (text in commands.FUNCTIONS_WITH_LIMITS)}{{{_words(text, '')}}}"
         if symbol.size:
             bracket = self.symbol(tree.Symbol(text or "."))
-            return bracket if self.office and text else f"\\{_SIZES[symbol.size]}{_SIDES.get(symbol.kind, '')}{bracket}"
+            return f"\\{_SIZES[symbol.size]}{_SIDES.get(symbol.kind, '')}{bracket}"
         written = self.character(text, symbol.kind)
         if symbol.kind in ("relation", "binary"):
             return f" {written} "
@@ -97,29 +96,29 @@ class Printer:
 
     def character(self, text: str, kind: tree.Kind) -> str:
         if text == commands.INDEPENDENT:
-            return "⫫" if self.office else r"\perp\!\!\!\perp"
+            return r"\perp\!\!\!\perp"
         if text == commands.DEPENDENT:
-            return r"\text{ ⫫̸ }" if self.office else r"\not\perp\!\!\!\perp"
+            return r"\not\perp\!\!\!\perp"
         if text == "−":
             return "-"
         if text in "[]<>" or (text == ":" and kind == "relation"):
             return text
         if name := _NAMES.get((text, kind)) or _ANY_KIND.get(text):
             return f"\\{name}" + " " * name.isalpha()
-        base, *stroke = unicodedata.normalize("NFD", text)
-        if kind == "relation" and stroke:
-            return r"\not" + self.character(base, kind)
+        parts = unicodedata.normalize("NFD", text)
+        if kind == "relation" and len(parts) > 1:
+            return r"\not" + self.character(parts[0], kind)
         return text if text.isascii() and text.isprintable() and text not in '`"' else _words(text, "text")
 
     def scripts(self, item: tree.Scripts) -> str:
         base = self.item(item.base).strip()
         below, above = self.formula(item.below), self.formula(item.above)
-        above = above.replace(r"\ast", r"\text{*}" if self.office else "*").strip()
+        above = above.replace(r"\ast", "*").strip()
         operator = tree.kind_of(item) == "operator"
         if item.limits and not operator:
             base = rf"\underset{{{below}}}{{{base}}}" if below else base
             return rf"\overset{{{above}}}{{{base}}}" if above else base
-        if operator and item.limits is not None and not self.office:
+        if operator and item.limits is not None:
             base += r"\limits" if item.limits else r"\nolimits"
         if not operator and not re.fullmatch(r"\\?\w+|.|\\\w+\{[^{}]*\}|\\(?:left|[bB]ig).*", base):
             base = f"{{{base}}}"
@@ -129,7 +128,7 @@ class Printer:
         rows = r" \\ {}".join(" & ".join(map(self.formula, row)) for row in item.rows)
         if item.environment == "substack":
             return rf"\substack{{{rows}}}"
-        if item.environment == "aligned" and not self.office:
+        if item.environment == "aligned":
             return rf"\begin{{aligned}}{{}}{rows}\end{{aligned}}"
         count = max(map(len, item.rows))
         return rf"\begin{{array}}{{{(item.align * count)[:count]}}}{rows}\end{{array}}"

@@ -98,20 +98,20 @@ class _Parser:
             if token[0] == "\\" and token[1:] in commands.IGNORED:
                 self.take()
             else:
-                items.append(self.scripts(Group(()) if token in "^_'" else self.item()))
+                items.append(self.scripts(Group(()) if token in "^_'’′" else self.item()))
         return tuple(items)
 
     def scripts(self, base: Item) -> Item:
         below: Formula = ()
         above: Formula = ()
         limits = None
-        while (token := self.peek()) in ("_", "^", "'", "\\limits", "\\nolimits"):
+        while (token := self.peek()) in ("_", "^", "'", "’", "′", "\\limits", "\\nolimits"):
             self.take()
             if token == "_":
                 below += self.argument()
             elif token == "^":
                 above += self.argument()
-            elif token == "'":
+            elif token in "'’′":
                 above += (commands.SYMBOLS["prime"],)
             else:
                 limits = token == "\\limits"
@@ -231,7 +231,8 @@ class _Parser:
 
     def text(self) -> str:
         self.expect("{")
-        parts, depth = [], 1
+        parts: list[str] = []
+        depth = 1
         while self.tokens[-1]:
             token = self.tokens.pop()
             if token in "{}":

@@ -1,0 +1,115 @@
+"""Breaks a chain of equations into rows that fit, the same way for every format. Widths are in em."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from cmreport.render.math import tree
+from cmreport.render.math.commands import SYMBOLS
+from cmreport.render.math.html import formula_width
+from cmreport.render.math.parse import parse_or_quote
+from cmreport.report.document import EquationLine
+
+# How much further in a row stands when it carries on a line, and again when it carries on inside brackets.
+RUN_ON = 1.0
+# The share of the line that left sides may take from right sides that have to break.
+_LEFT_SHARE = 0.25
+_HANGING = 1.5
+_SIGN_WIDTH = 1.0
+_NOTHING = tree.Group(())
+
+
+class ChainRow(NamedTuple):
+    """`left` ends at the chain's column and `right` starts `indent` after it; at the margin, that is negative."""
+
+    left: tree.Formula
+    right: tree.Formula
+    indent: float = 0.0
+
+
+class Chain(NamedTuple):
+    column: float
+    lines: list[tuple[EquationLine, list[ChainRow]]]
+
+
+def break_chain(lines: Sequence[EquationLine], room: float) -> Chain:
+    """Relations stand under one another. A left side too wide for the column starts at the margin."""
+    lefts = [parse_or_quote(line.left) for line in lines]
+    rights = [_with_relation(line) for line in lines]
+    widths = list(map(formula_width, lefts))
+    limit = max(room - max(map(formula_width, rights)), _LEFT_SHARE * room)
+    column = max(width if width <= limit else _HANGING for width in widths)
+    broken = []
+    for index, (line, left, right, width) in enumerate(zip(lines, lefts, rights, widths, strict=True)):
+        continued = index + 1 < len(lines) and not lefts[index + 1]
+        if width <= limit:
+            first, *rest = _rows(right, room - column)
+            rows = [first._replace(left=left), *rest]
+        elif not continued and width + formula_width(right) <= room:
+            rows = [ChainRow((), left + right, -column)]
+        else:
+            rows = [row._replace(indent=row.indent - column) for row in _rows(left, room)] + _rows(right, room - column)
+        broken.append((line, rows))
+    return Chain(column, broken)
+
+
+def _with_relation(line: EquationLine) -> tree.Formula:
+    relation = parse_or_quote(line.relation)
+    return ((_NOTHING, *relation) if relation else ()) + parse_or_quote(line.right)
+
+
+def _rows(formula: tree.Formula, room: float) -> list[ChainRow]:
+    rows = [ChainRow((), ())]
+    used = 0.0
+    for stretch, inside in _stretches(formula, room - 2 * _SIGN_WIDTH - RUN_ON):
+        width = formula_width((_NOTHING, *stretch, _NOTHING))
+        last = rows[-1]
+        if last.right and used + width > room:
+            ended, sign = _carried(last.right, stretch)
+            rows[-1] = last._replace(right=ended)
+            last = ChainRow((), sign, _SIGN_WIDTH + RUN_ON * (1 + inside))
+            used = last.indent + _SIGN_WIDTH * bool(sign)
+            rows.append(last)
+        elif last.right:
+            stretch = (tree.Break(), *stretch)
+        rows[-1] = last._replace(right=last.right + stretch)
+        used += width
+    return rows
+
+
+def _carried(ended: tree.Formula, following: tree.Formula) -> tuple[tree.Formula, tree.Formula]:
+    """The row without its last sign, and the sign that starts the next: that one, or × between two factors."""
+    while len(ended) > 1 and isinstance(ended[-1], tree.Space):
+        ended = ended[:-1]
+    last, first = ended[-1], following[0]
+    if tree.kind_of(last) == "binary":
+        return ended[:-1], (_NOTHING, last)
+    ends_factor = tree.kind_of(last) in ("ordinary", "close") and not (
+        isinstance(last, tree.Symbol) and last.text == "/"
+    )
+    differential = isinstance(first, tree.Symbol) and first.text == "d"
+    if ends_factor and tree.kind_of(first) in ("ordinary", "operator", "open") and not differential:
+        return ended, (_NOTHING, SYMBOLS["times"])
+    return ended, ()
+
+
+def _stretches(formula: tree.Formula, room: float) -> Iterator[tuple[tree.Formula, bool]]:
+    """Each with whether it starts inside brackets. A stretch is cut only if too wide, at its outermost breaks."""
+    ranks: dict[int, tuple[bool, int]] = {}
+    depth = 0
+    for index, item in enumerate(formula):
+        kind = tree.kind_of(item)
+        depth = max(0, depth + (kind == "open") - (kind == "close"))
+        if isinstance(item, tree.Break) or (kind in ("punctuation", "relation", "binary") and index > 1):
+            ranks[index + 1] = (not isinstance(item, tree.Break), min(depth, 8))
+    pending = [(0, len(formula))]
+    while pending:
+        start, end = pending.pop()
+        cuts = [index for index in range(start + 1, end - 1) if index in ranks]
+        if cuts and formula_width(formula[start:end]) > room:
+            best = min(ranks[index] for index in cuts)
+            pending += reversed(list(pairwise([start, *(index for index in cuts if ranks[index] == best), end])))
+        elif stretch := formula[start : end - (end > start and isinstance(formula[end - 1], tree.Break))]:
+            yield stretch, ranks.get(start, (False, 0))[1] > 0

@@ -1,0 +1,67 @@
+"""LaTeX for pandoc to make Word equations of, in the forms that LibreOffice can show too."""
+
+from __future__ import annotations
+
+from cmreport.render.math import commands, tree
+from cmreport.render.math.latex import Printer
+
+# Few systems have a font with the one-character sign for independence.
+_SPELT = {commands.INDEPENDENT: " ⊥⊥ ", commands.DEPENDENT: " ⊥\u0338⊥ ", "∗": "*", "†": "†", "|": "|"}
+_PAIRS = {"(": ")", "[": "]", "{": "}"}
+
+
+class OfficePrinter(Printer):
+    """LibreOffice wants an operand on each side of a sign and a partner for each bracket, but takes any text."""
+
+    def formula(self, formula: tree.Formula) -> str:
+        items = _paired([item for item in formula if not isinstance(item, tree.Break) and item != tree.Group(())])
+        solid = [index for index, item in enumerate(items) if not isinstance(item, tree.Space)]
+        for index in solid[:1] + solid[-1:]:
+            if isinstance(item := items[index], tree.Symbol) and item.kind in ("relation", "binary"):
+                items[index] = _as_text(item, " " * (len(solid) > 1))
+        return super().formula(tuple(map(_plainer, items)))
+
+    def grid(self, item: tree.Grid) -> str:
+        return super().grid(item._replace(environment="array"))
+
+
+def _as_text(symbol: tree.Symbol, after: str = "") -> tree.Symbol:
+    if symbol.text in "{}":
+        return symbol._replace(size=0)
+    return tree.Symbol(_SPELT.get(symbol.text, symbol.text) + after, font="text")
+
+
+def _plainer(item: tree.Item) -> tree.Item:
+    if (
+        isinstance(item, tree.Group)
+        and all(getattr(part, "font", "") == "mathrm" for part in item.items)
+        and item.items
+    ):
+        return tree.Symbol("".join(part.text for part in item.items if isinstance(part, tree.Symbol)), font="text")
+    if not isinstance(item, tree.Symbol):
+        return item
+    if item.text in _SPELT and (item.text, item.kind) != ("|", "relation"):
+        return _as_text(item)
+    return item._replace(size=0) if item.text else tree.Group(())
+
+
+def _paired(items: list[tree.Item]) -> list[tree.Item]:
+    """Scripts on a closing bracket move to the whole pair, and a bracket without a partner becomes text."""
+    done: list[tree.Item] = []
+    opened: list[tuple[int, tree.Symbol]] = []
+    for item in items:
+        base = item.base if isinstance(item, tree.Scripts) else item
+        if isinstance(item, tree.Symbol) and item.text in _PAIRS and not item.font:
+            opened.append((len(done), item))
+        elif isinstance(base, tree.Symbol) and base.text in _PAIRS.values() and not base.font:
+            if opened and _PAIRS[opened[-1][1].text] == base.text:
+                start, _ = opened.pop()
+                if isinstance(item, tree.Scripts):
+                    base, done = tree.Group((*done[start:], base)), done[:start]
+            else:
+                base = _as_text(base)
+            item = item._replace(base=base) if isinstance(item, tree.Scripts) else base
+        done.append(item)
+    for index, bracket in opened:
+        done[index] = _as_text(bracket)
+    return done
