@@ -42,6 +42,7 @@ def unseen(design: Design, records: Records) -> list[str]:
 def constraints(design: Design, records: Records) -> tuple[External, ...]:
     """The external laws that the fit must obey: those of the model's own nodes, when the file leaves people out."""
     left_out = any(listing.absent or listing.given != design.chain(listing.frame) for listing in records.listings)
+    left_out |= len(records.listings) < len({design.frame(home) for home in design.recorded.values()})
     modelled = {*design.recorded, *design.selections}
     return tuple(
         law

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from cmreport.analysis.estimation.plug_in import PlugIn
 from cmreport.analysis.estimation.queries import positions
 from cmreport.analysis.estimation.results import Estimate, FittedFactor
+from cmreport.analysis.identification.identifier import Identifier
 from cmreport.analysis.likelihood.factors import of_design
+from cmreport.model.design import Design, underlying
+from cmreport.model.expression import Probability, Value
 
 MOST_PER_FACTOR = 64
 MOST_FITTED = 400
@@ -20,19 +24,37 @@ FEWEST_PEOPLE = 5
 def fitted_factors(plug: PlugIn) -> Iterator[FittedFactor]:
     """A row's first probability follows from the others, so it is left out."""
     parameters, fit = plug.parameters, plug.fit
-    people = parameters.totals(fit.people)
+    design, people = parameters.design, parameters.totals(fit.people)
     later = parameters.free.copy()
     later[parameters.starts] = False
-    room = MOST_FITTED
+    room, identifier = MOST_FITTED, Identifier(design)
     for node, given in parameters.factors.items():
-        span = parameters.spans[node]
+        factor, span = FittedFactor(node, given, of_design(design, node), ()), parameters.spans[node]
         cells = span.start + np.flatnonzero((later & (people > 1e-3))[span])
-        shown = cells[people[cells] >= FEWEST_PEOPLE - 1e-6] if len(cells) <= min(MOST_PER_FACTOR, room) else cells[:0]
-        room -= len(shown)
-        estimates = []
-        if len(shown):
-            places = positions((*given, node), plug.levels)
-            pairs = zip(shown, plug.cells(shown), strict=True)
-            estimates = [Estimate(places[cell - span.start], risk.interval()) for cell, risk in pairs if risk]
-        omitted = len(estimates) < max(1, len(cells))
-        yield FittedFactor(node, given, of_design(parameters.design, node), tuple(estimates), omitted)
+        if len(cells) > min(MOST_PER_FACTOR, room):
+            yield replace(factor, omitted="too many")
+            continue
+        shown = cells[people[cells] >= FEWEST_PEOPLE - 1e-6]
+        places = positions((*given, node), plug.levels) if len(shown) else []
+        pairs = zip(shown, plug.cells(shown), strict=True)
+        estimates = tuple(Estimate(places[cell - span.start], risk.interval()) for cell, risk in pairs if risk)
+        # Few levels can pin down what the design doesn't identify; that would be a number on the model's word alone.
+        if (
+            estimates
+            and fit.likelihood.objective.coupled[span.start]
+            and not identifier.derivation(_term(design, factor))
+        ):
+            estimates = ()
+        room -= len(estimates)
+        if len(estimates) < len(shown) or not len(cells):
+            yield replace(factor, estimates=estimates, omitted="undetermined")
+        else:
+            yield replace(factor, estimates=estimates, omitted="too few" if len(shown) < len(cells) else "")
+
+
+def _term(design: Design, factor: FittedFactor) -> Probability:
+    """The factor as a query, among those for whom it is not fixed."""
+    homes = [design.node(factor.node).within, *(design.measured_by[n[:-1]] for n in factor.given if n.endswith("*"))]
+    given: dict[str, Value] = {node: node for node in map(underlying, factor.given)}
+    given |= {selection: 1 for home in homes for selection in design.chain(home)}
+    return Probability(((factor.node, factor.node),), tuple(given.items()))

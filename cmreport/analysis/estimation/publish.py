@@ -62,5 +62,5 @@ class Publisher:
             return found
         cells = self._cells((*found.given, found.node))
         if not self.gate.allows(cells):
-            return replace(found, estimates=(), omitted=True)
+            return replace(found, estimates=(), omitted="withheld")
         return replace(found, estimates=self._blurred(found.estimates, self._fewest(found.given)))

@@ -13,6 +13,7 @@ from cmreport.model.design import External
 
 At = tuple[tuple[str, int], ...]
 Measure = Literal["risk difference", "risk ratio", "odds ratio"]
+Omission = Literal["", "undetermined", "too few", "too many", "withheld"]
 Cause = Literal["empty cell", "left out", "undetermined", "no values", "no convergence", "too large", "withheld"]
 
 
@@ -65,13 +66,13 @@ class QueryEstimate:
 
 @dataclass(frozen=True)
 class FittedFactor:
-    """The fitted probabilities that the data determine. Each `at` holds the conditions and then the node itself."""
+    """Each `at` holds the conditions and then the node itself. `omitted` says why some probabilities are left out."""
 
     node: str
     given: tuple[str, ...]
     of_design: bool
     estimates: tuple[Estimate, ...]
-    omitted: bool = False
+    omitted: Omission = ""
 
 
 @dataclass(frozen=True)

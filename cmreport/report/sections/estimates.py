@@ -8,7 +8,7 @@ from cmreport.analysis.estimation.results import QueryEstimate
 from cmreport.model.design import Query
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Figure, Math, Paragraph, Reference, Row, Section, Span, Table, Text
-from cmreport.report.phrases import joined, listing, plain_listing, quantity, question, words
+from cmreport.report.phrases import capitalised, joined, listing, plain_listing, quantity, question, words
 from cmreport.report.pictures import ForestPicture, ForestRow
 from cmreport.report.sections.data_checks import data_section
 from cmreport.report.sections.estimates_fit import fit_section
@@ -47,10 +47,13 @@ def headline(context: Context, k: int) -> Text | None:
     values: list[str] = []
     for _, estimate in shown:
         number, interval, _ = wording.numbers(estimate)
-        conditions = wording.settings(tuple(pair for pair in estimate.at if pair[0] not in dict(event)))
+        conditions = wording.condition(tuple(pair for pair in estimate.at if pair[0] not in dict(event)))
         text = f"{number} ({'' if values else '95% confidence interval '}{interval})"
-        values.append(f"{text} with {conditions}" if conditions else text)
-    text = f"The estimated probability of {wording.settings(event)} is {plain_listing(values)}."
+        values.append(f"{text} {conditions}".strip())
+    term = query.term
+    fixed = wording.condition(tuple((node, value) for node, value in term.do + term.given if isinstance(value, int)))
+    text = f"the estimated {wording.probability(event)} is {plain_listing(values)}."
+    text = capitalised(f"{fixed}, {text}" if fixed else text)
     if len(shown) == 2 and found.contrasts:
         contrasts = (f"the {c.measure} is {wording.with_interval(c)}" for c in found.contrasts[:2])
         text += f" Comparing the second with the first, {plain_listing(contrasts)}."
@@ -60,7 +63,7 @@ def headline(context: Context, k: int) -> Text | None:
 def _method(context: Context) -> Paragraph:
     return Paragraph(
         "Each estimate is the identified formula, evaluated at the maximum of the observed-data likelihood "
-        f"{context.cite('karvanen2015')}. The model assumes the diagram and nothing else: each variable and selection "
+        f"{context.cite('karvanen2015')}. The model assumes nothing beyond the diagram: each variable and selection "
         "has a free probability for every combination of its conditions. Standard errors come from the observed "
         f"information by the delta method. They give score intervals for probabilities {context.cite('wilson1927')}, "
         f"which are combined for differences {context.cite('zou2008')}; intervals for ratios are found on the "
@@ -72,7 +75,7 @@ def _subject(wording: Wording, query: Query) -> str:
     """What the rows of a query's table are probabilities of."""
     design, term = wording.design, query.term
     event = wording.event(query)
-    text = f"probability of {wording.settings(event)}" if event else "probability of each value"
+    text = wording.probability(event) if event else "probability of each value"
     text += "" if event else f" of {plain_listing(words(design, node) for node, _ in term.outcome)}"
     actions = [
         f"{words(design, node)} were set to "
@@ -97,11 +100,12 @@ def _query_blocks(context: Context, wording: Wording, k: int, query: Query, foun
             reasons = (f"It {state} identified from what the study records", " (see ", Reference(f"query-{k}"), ").")
         yield Paragraph((title, " No estimate is given. ", reasons))
         return
-    text: list[Text] = [title, " The estimates are in ", Reference(f"estimates-{k}"), "."]
+    text: list[Text] = [title, " See ", Reference(f"estimates-{k}"), "."]
     if found.external:
         laws = listing(Math(wording.notation.expression(law.term)) for law in found.external)
         text += [" The intervals treat the external values of ", laws, " as exact."]
-    yield Paragraph((*text, *((" Some values have no estimate. ", reasons) if reasons else ())))
+    if reasons or found.external or len(context.design.queries) > 1:
+        yield Paragraph((*text, *((" Some values have no estimate. ", reasons) if reasons else ())))
     yield _table(wording, k, query, found)
 
 
@@ -139,7 +143,7 @@ def _forest(wording: Wording) -> Iterator[Block]:
             left_out |= bool(shown)
             continue
         subject = _subject(wording, query)
-        rows.append(ForestRow(subject[0].upper() + subject[1:]))
+        rows.append(ForestRow(capitalised(subject)))
         rows += [
             ForestRow(name, e.interval, wording.with_interval(e), None if design.plain else e.naive)
             for name, e in shown

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from cmreport.analysis.estimation.fitted import FEWEST_PEOPLE, MOST_PER_FACTOR
+from cmreport.analysis.estimation.fitted import FEWEST_PEOPLE
 from cmreport.model.expression import Probability
 from cmreport.report.document import Math, Paragraph, Reference, Row, Section, Table, Text
 from cmreport.report.phrases import listing, symbols
 from cmreport.report.sections.estimates_words import Wording
 
 _THETA, _PSI = Math(r"\theta"), Math(r"\psi")
+_OMISSIONS = {
+    "undetermined": ("Probabilities for", " that the data do not determine are left out."),
+    "too few": ("Probabilities for", f" that apply to fewer than {FEWEST_PEOPLE} people are left out."),
+    "too many": ("The probabilities for", " are too many to list."),
+    "withheld": ("The probabilities for", " are withheld under the disclosure threshold."),
+}
 
 
 def fit_section(wording: Wording) -> Section | None:
@@ -35,14 +41,9 @@ def fit_section(wording: Wording) -> Section | None:
         laws = listing(Math(notation.expression(law.term)) for law in estimation.constraints)
         text += [" The fit obeys the external values of ", laws, ", and all intervals treat them as exact."]
     note: list[Text] = ["The probability of a variable’s first value is one minus the others."]
-    if omitted := [factor.node for factor in factors if factor.omitted]:
-        protected = " or are withheld under the disclosure threshold," if estimation.disclosure.active else ""
-        note += [
-            " For ",
-            symbols(notation, omitted),
-            f", probabilities are left out that the data do not determine,{protected} or that apply to fewer than "
-            f"{FEWEST_PEOPLE} people, or that number more than {MOST_PER_FACTOR}.",
-        ]
+    for cause, (before, after) in _OMISSIONS.items():
+        if nodes := [factor.node for factor in factors if factor.omitted == cause]:
+            note += [f" {before} ", symbols(notation, nodes), after]
     head = ("Probability", "Part", "Estimate", "95% interval")
     table = Table("fitted", "Fitted parameters.", head, tuple(rows), "lcrr", note=tuple(note))
     return Section("fitted-model", "The fitted model", (Paragraph(tuple(text)), table))

@@ -53,7 +53,39 @@ class Wording:
     def _setting(self, node: str, position: int) -> str:
         if node in self.design.selections:
             return f"{'in' if position else 'not in'} “{label(self.design, node)}”"
-        return f"{words(self.design, node)} = {self.estimation.level(node, position)}"
+        level = self.estimation.level(node, position)
+        return f"{words(self.design, node)} = {level}"
+
+    def _answer(self, node: str, position: int) -> bool | None:
+        """Whether the value says yes, for a variable whose values are yes and no."""
+        levels = [level.lower() for level in self.estimation.levels.get(node, ())]
+        return levels[position] == "yes" if sorted(levels) == ["no", "yes"] else None
+
+    def _clause(self, node: str, position: int) -> str:
+        level = self.estimation.level(node, position)
+        return f"{words(self.design, node)} " + (f"is “{level}”" if level[0].isalpha() else f"= {level}")
+
+    def probability(self, event: At) -> str:
+        """Such as "probability of relapse" and "probability that pain is “severe”"."""
+        (node, position), *others = event
+        if not others and (answer := self._answer(node, position)) is not None:
+            return f"probability of {'' if answer else 'no '}{words(self.design, node)}"
+        if all(n in self.design.selections for n, _ in event):
+            return f"probability of being {self.settings(event)}"
+        return f"probability that {plain_listing(self._clause(*pair) for pair in event)}"
+
+    def condition(self, at: At) -> str:
+        """Such as "without statin use" and "when histology is “favourable”"."""
+        parts = []
+        for node, position in at:
+            answer = self._answer(node, position)
+            if node in self.design.selections:
+                parts.append(f"among those {self._setting(node, position)}")
+            elif answer is None:
+                parts.append(f"when {self._clause(node, position)}")
+            else:
+                parts.append(f"{'with' if answer else 'without'} {words(self.design, node)}")
+        return plain_listing(parts)
 
     def start(self, text: str, node: str) -> str:
         """The text as the start of a line. A name that stands in for a label keeps its case."""

@@ -23,9 +23,8 @@ from cmreport.spec.data.cells import (
     read_membership,
 )
 from cmreport.spec.data.columns import COUNT, Columns
-from cmreport.spec.data.sheet import folded
+from cmreport.spec.data.sheet import MOST_CELLS, folded
 
-MOST_CELLS = 100_000_000
 MOST_ROWS = 2_000_000
 _FAULTS_IN_A_COLUMN = 5
 _COUNT_NAMES = ("n", "count", "counts", "freq", "frequency")

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 import polars as pl
@@ -17,7 +18,11 @@ import polars as pl
 from cmreport.model.errors import InputError, Position, Problem
 from cmreport.model.study import DataSource
 
+if TYPE_CHECKING:
+    from fastexcel import ExcelSheet
+
 MOST_BYTES = 500_000_000
+MOST_CELLS = 100_000_000
 MOST_COLUMNS = 20_000
 HEADER_ROWS = 50
 _HEAD_BYTES = 1 << 20
@@ -121,6 +126,25 @@ def _delimited(file: str, content: bytes, wanted: set[str]) -> Sheet:
     return Sheet(file, header, position + 1, rows, text.count(b"\n"), content)
 
 
+def _check_extent(file: str, start: bytes) -> None:
+    """A sheet is loaded as a full rectangle, so one stray cell far away could take all memory."""
+    if extent := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', start):
+        width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(extent[1])))
+        if width * int(extent[2]) > MOST_CELLS:
+            cause = (
+                f"a sheet reaches to cell {(extent[1] + extent[2]).decode()}, past the limit of {MOST_CELLS:,} cells"
+            )
+            raise InputError(Problem(Position(file), cause, "Delete the rows and columns beyond the data."))
+
+
+def _grid(page: ExcelSheet) -> pl.DataFrame:
+    """The cells, with the empty columns at the left that the reader drops, so that positions are the sheet's own."""
+    frame = page.to_polars()
+    frame.columns = [str(column.absolute_index) for column in page.selected_columns]
+    names = map(str, range(int(frame.columns[-1]) + 1 if frame.columns else 0))
+    return frame.select(pl.col(n) if n in frame.columns else pl.lit(None, pl.String).alias(n) for n in names)
+
+
 def _workbook(file: str, content: bytes, wanted: set[str], source: DataSource) -> Sheet:
     import zipfile
 
@@ -131,9 +155,12 @@ def _workbook(file: str, content: bytes, wanted: set[str], source: DataSource) -
         if zipfile.is_zipfile(io.BytesIO(content)):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
                 _check_size(file, sum(member.file_size for member in archive.infolist()))
+                for name in archive.namelist():
+                    with archive.open(name) as member:
+                        _check_extent(file, member.read(4096))
         book = fastexcel.read_excel(content)
         names = [name for name in book.sheet_names if not source.sheet or folded(name) == folded(source.sheet)]
-        frames = {n: book.load_sheet(n, header_row=None, skip_rows=0, dtypes="string").to_polars() for n in names}
+        frames = {n: _grid(book.load_sheet(n, header_row=None, skip_rows=0, dtypes="string")) for n in names}
     except (fastexcel.FastExcelError, zipfile.BadZipFile):
         fix = "If it has a password, remove that; or save the sheet as CSV."
         raise InputError(Problem(Position(file), "the file can't be read as a workbook", fix)) from None
@@ -148,6 +175,5 @@ def _workbook(file: str, content: bytes, wanted: set[str], source: DataSource) -
         raise InputError(Problem(at, cause, "Name one with `sheet`."))
     _, position, header = options[best[0]]
     rows = frames[best[0]].slice(position + 1)
-    rows.columns = [str(i) for i in range(rows.width)]
     rows = rows.with_columns(pl.lit(None, pl.String).alias(str(rows.width)))
     return Sheet(file, header, position + 1, rows.lazy(), rows.height)
