@@ -102,7 +102,7 @@ def check_methods(design, answer, methods, counts):
         assert_missing_at_random(design, selected(people, method.among), method)
         assert right(selected(people, method.among), method)
     if methods.outcome_model:
-        method, counts["outcome model"] = methods.complete_records, 1
+        method = methods.complete_records
         formula = analysis(answer, method)
         risk, strata = formula.body.factors
         holders = replace(

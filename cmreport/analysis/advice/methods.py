@@ -139,7 +139,7 @@ class _Judge:
             step, predictors = next((option for option in options if option[1] is not None), (0, None))
             if predictors is None:
                 margin = self._calibration(left)
-                return margin and (0, [margin, *weights])
+                return (0, [margin, *weights]) if margin else None
             left &= ~(1 << step)
             weights.insert(0, Weight(graph.nodes[step], graph.names(predictors), coverage.innermost(left)))
         return left, weights

@@ -78,11 +78,13 @@ class _Search:
     def _recordings(self, subgraph: Subgraph) -> Iterator[Recording]:
         design = self.design
         beside = design.recorded.get(self.term.outcome[0][0], POPULATION)
+        homes = [design.recorded[node] for node, _ in events(self.term) if node in design.recorded]
+        widest = min(homes, key=lambda home: len(design.chain(home)), default=POPULATION)
         for name in self._suspects(subgraph):
             if design.variables[name].determined or (design.plain and name in design.recorded):
                 continue
             if name not in design.recorded:
-                yield Recording(name, beside)
+                yield Recording(name, widest)
                 continue
             home = design.recorded[name]
             if name in self.asked and design.frame(home) != design.frame(beside) and not self._is_read(name):

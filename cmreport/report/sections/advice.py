@@ -51,7 +51,13 @@ def key_advice(context: Context, number: int) -> tuple[Text, ...]:
     # Collecting more is a remedy, and assuming more is not, so the summary offers only the first.
     collecting = (rescue for rescue in advice.rescues if not any(isinstance(change, Removal) for change in rescue))
     if rescue := next(collecting, None):
-        said.append(("For a full answer, ", listing(_collecting(design, rescue, partial(words, design))), "."))
+        said.append(
+            (
+                "For a full answer, " if advice.survivors else "To answer it, ",
+                listing(_collecting(design, rescue, partial(words, design))),
+                ".",
+            )
+        )
     return tuple(said[:2])
 
 

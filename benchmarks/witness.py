@@ -1,0 +1,55 @@
+"""How often random queries are decided, and what proofs of failure and advice cost. Prints Markdown."""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter, defaultdict
+from functools import partial
+from statistics import mean
+
+from benchmarks.timing import hardware, markdown_table, run_call, seconds
+from benchmarks.workloads import MORGAM
+from cmreport.analysis.advice.advise import advise
+from cmreport.analysis.identification.identifier import Identifier
+from cmreport.analysis.witness.find import counterexample
+from cmreport.analysis.witness.jacobian import tangent_of
+from cmreport.model.design import Design
+from cmreport.spec.load import load_design
+from tests.designs import random_designs
+
+
+def _row(name: str, designs: list[Design]) -> list[str]:
+    verdicts: Counter[str] = Counter()
+    times: dict[str, list[float]] = defaultdict(list)
+    for design in designs:
+        identifier = Identifier(design)
+        answers = [identifier.answer(query) for query in design.queries]
+        verdicts.update(answer.verdict for answer in answers)
+        times["advice"] += [run_call(partial(advise, identifier, answer)).cpu for answer in answers]
+        tangent_of.cache_clear()
+        for answer in answers:
+            times[answer.verdict].append(run_call(partial(counterexample, design, answer.query.term)).cpu)
+    means = [seconds(mean(times[key])) if times[key] else "" for key in ("not-identified", "identified", "advice")]
+    return [name, str(verdicts.total()), str(verdicts["undecided"]), *means]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--designs", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=5000)
+    arguments = parser.parse_args()
+    draw = partial(random_designs, first_seed=arguments.seed)
+    groups = {
+        "MORGAM": [load_design(MORGAM)],
+        "3 to 5 variables": list(draw(arguments.designs)),
+        "12 variables": list(draw(arguments.designs // 5, size=12)),
+        "90 variables": list(draw(10, size=90)),
+    }
+    _row("warm-up", list(random_designs(2)))
+    head = ("Designs", "Queries", "Undecided", "Counterexample, query fails", "Giving up, query holds", "Advice")
+    print(markdown_table(head, [_row(name, designs) for name, designs in groups.items()]))
+    print(f"\nMean CPU time a query. {hardware()}")
+
+
+if __name__ == "__main__":
+    main()
