@@ -14,7 +14,8 @@ from cmreport.report.notation import Notation, level_name
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _NEEDS_ARTICLE = re.compile(
-    r"(?!(?:the|an?|any|no|each) )(?:[\w-]+ ){0,2}(?:variable|covariate|confounder|mediator|instrument|factor|outcome)"
+    r"(?!(?:the|an?|any|no|each) )(?:[\w-]+ ){0,2}"
+    "(?:variable|covariate|confounder|common cause|mediator|instrument|factor|outcome|item)"
 )
 _PROPER = re.compile(
     "African|Alzheimer|American|Apgar|Asian|Barthel|Charlson|Crohn|Down|English|European|Framingham|Glasgow|Gleason|"

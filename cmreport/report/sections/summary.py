@@ -49,7 +49,7 @@ def _explanation(context: Context, answer: Answer) -> Text:
         return witness_sentence(context, answer)
     ways = _ways(context, answer)
     subject = "Complete data" if context.design.plain else "The data"
-    return f"{subject} can answer it" + (f" by {', and by '.join(ways)}." if ways else " directly.")
+    return f"{subject} can answer it" + (f" by {', and by '.join(ways)}." if ways else ".")
 
 
 def _ways(context: Context, answer: Answer) -> list[str]:
@@ -58,13 +58,13 @@ def _ways(context: Context, answer: Answer) -> list[str]:
     ways = []
     if "front-door" in methods:
         ways.append("tracing the effect through its mediators")
-    elif "back-door" in methods:
-        ways.append(f"adjusting for {_confounders(context, answer)}")
     elif "ID algorithm" in methods:
         ways.append("combining several distributions to remove confounding")
+    elif "back-door" in methods:
+        ways.append(f"adjusting for {_confounders(context, answer)}")
     if "weighting" in methods or "odds ratio" in methods:
         ways.append("weighting people for their chance of being on record")
-    elif "standardization" in methods:
+    elif "standardization" in methods or "sequential" in methods:
         ways.append("correcting for how people were selected")
     if "external law" in methods:
         ways.append("drawing on what is known from outside the study")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from cmreport.model.design import POPULATION, Design, Query, Selection, underlying
 from cmreport.report.context import Context
 from cmreport.report.document import Reference, Text
-from cmreport.report.phrases import capitalised, counted, joined, label, plain_listing, quantity, words
+from cmreport.report.phrases import counted, joined, label, plain_listing, quantity, words
 from cmreport.report.sections.flow_words import n_text
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
@@ -50,6 +50,11 @@ def _model(design: Design) -> Iterator[Text]:
     )
 
 
+def _are_separate(design: Design) -> bool:
+    """Whether there are several selections and none is nested, as with one for each item of a questionnaire."""
+    return len(design.selections) > 1 and all(s.within == POPULATION for s in design.selections.values())
+
+
 def _opening(context: Context) -> Text:
     population = context.design.population
     selections = context.design.selections
@@ -59,7 +64,8 @@ def _opening(context: Context) -> Text:
     if not selections:
         opening = f"The study covers {source} in full"
     else:
-        opening = f"The study selects from {source} in {counted(len(selections), 'step')}"
+        step = "separate step" if _are_separate(context.design) else "step"
+        opening = f"The study selects from {source} in {counted(len(selections), step)}"
     return (opening, " (", Reference("design"), ").")
 
 
@@ -75,12 +81,12 @@ def _steps(context: Context) -> Iterator[Text]:
         for selection in selections:
             yield from _assignments(design, selection.name)
         return
-    previous = POPULATION
+    previous, separate = POPULATION, _are_separate(design)
     for selection, ordinal in zip(selections, _ORDINALS, strict=False):
         count = context.analysis.flow.count(selection.name)
         name = _title(design, selection.name) + (f" ({n_text(count)})" if count else "")
         subject = f"The {ordinal}{' step' * (ordinal == 'first')}" if len(selections) > 1 else "The selection"
-        place = "" if selection.within == previous else f" draws on {_title(design, selection.within)} and"
+        place = "" if separate or selection.within == previous else f" draws on {_title(design, selection.within)} and"
         yield f"{subject}, {name},{place} {_how(design, selection)}."
         yield from _assignments(design, selection.name)
         previous = selection.name
@@ -132,7 +138,7 @@ def _assignments(design: Design, selection: str) -> Iterator[str]:
 def _hidden(design: Design) -> Iterator[str]:
     hidden = [name for name, v in design.variables.items() if name not in design.recorded and not v.determined]
     if hidden:
-        yield f"{capitalised(some_of(design, hidden))} {'is' if len(hidden) == 1 else 'are'} never measured."
+        yield f"The study has no record of {some_of(design, hidden)}."
     pairs = [pair for pair in design.confounded if set(pair) <= design.variables.keys()]
     if len(pairs) == 1:
         yield f"The model allows for a hidden common cause of {some_of(design, pairs[0])}."
