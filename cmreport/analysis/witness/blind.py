@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from cmreport.analysis.numeric.network import Network
+from cmreport.analysis.numeric.table import IntractableError
 from cmreport.analysis.witness.jacobian import tangent_of
 from cmreport.analysis.witness.subgraphs import induced
 from cmreport.analysis.witness.submodel import build_submodel
@@ -27,8 +30,11 @@ def blind_networks(design: Design) -> list[Network]:
     small = [
         model for model in dict.fromkeys(submodels) if model.states <= MOST_STATES and model.entries <= MOST_ENTRIES
     ]
-    return [
-        whole_network(design, model, tangent.space.tables(tangent.start + STEP * 1j * tangent.direction))
-        for model in small
-        if (tangent := tangent_of(model, MOST_WORK))
-    ]
+    networks = []
+    for model in small:
+        if tangent := tangent_of(model, MOST_WORK):
+            with suppress(IntractableError):
+                networks.append(
+                    whole_network(design, model, tangent.space.tables(tangent.start + STEP * 1j * tangent.direction))
+                )
+    return networks

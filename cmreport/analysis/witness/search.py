@@ -124,7 +124,6 @@ def _verified(
 ) -> TwoModels | None:
     """The two models of the whole design, if the evaluator, which shares no code with the search, bears them out."""
     space, submodel = tangent.space, tangent.space.submodel
-    first, second = (whole_network(design, submodel, space.tables(logits)) for logits in (tangent.start, other))
     values = dict(events(cell))
 
     def fixed(part: Event) -> Event:
@@ -133,6 +132,7 @@ def _verified(
     outcome = tuple((node, value) for node, value in term.outcome if node in values or node != value)
     shown = Probability(fixed(outcome), fixed(term.given), fixed(term.do))
     try:
+        first, second = (whole_network(design, submodel, space.tables(logits)) for logits in (tangent.start, other))
         one, two = (float(Evaluator(model)(shown).values) for model in (first, second))
         apart = discrepancy(design, set(submodel.levels), (first, second))
     except IntractableError:

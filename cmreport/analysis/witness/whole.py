@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 
 import numpy as np
 
 from cmreport.analysis.numeric.evaluate import Evaluator
 from cmreport.analysis.numeric.network import Network, data_table
-from cmreport.analysis.numeric.table import Array, Table
+from cmreport.analysis.numeric.table import MOST_CELLS, Array, IntractableError, Table
 from cmreport.analysis.witness.submodel import Submodel, external_laws, readings, record
 from cmreport.model.design import POPULATION, Design, underlying
 
@@ -28,7 +29,10 @@ def whole_network(design: Design, submodel: Submodel, tables: Sequence[Array]) -
     own = {}
     for mechanism, values in zip(submodel.mechanisms, tables, strict=True):
         axes, last = (*mechanism.parents, mechanism.name), classes(mechanism.name)
-        own[mechanism.name] = Table(axes, values[np.ix_(*map(classes, axes))] / np.bincount(last)[last])
+        index = [classes(axis) for axis in axes]
+        if prod(map(len, index)) > MOST_CELLS:
+            raise IntractableError
+        own[mechanism.name] = Table(axes, values[np.ix_(*index)] / np.bincount(last)[last])
     found = {name: table for name, table in own.items() if name not in design.graph.index}
     for node in design.graph.nodes:
         if node == POPULATION:
