@@ -152,6 +152,14 @@ def test_a_stratum_that_nobody_was_sampled_from_is_named(tmp_path):
     assert (obstacle.nodes, dict(obstacle.at)) == (("central",), {"local": 1, "relapse": 0})
 
 
+def test_a_selection_that_needs_its_own_column_is_named(tmp_path):
+    spec = PLAIN.replace("P(Y | X)", "P(Y | X), P(m)") + "population: {measures: [X]}\n"
+    spec += "selections: {m: {determined: true}, R: {within: m, measures: [Y]}}"
+    analysis = analysed(tmp_path, spec, "X,Y,n\n0,0,30\n0,1,10\n0,,60\n1,0,20\n1,1,20\n1,,60\n")
+    assert values(analysis) == approx([0.25, 0.5])
+    assert analysis.estimation.queries[1].obstacles == (Obstacle("no column", ("m",)),)
+
+
 def test_a_fit_that_does_not_converge_gives_no_number(tmp_path, monkeypatch):
     monkeypatch.setattr(newton, "MOST_STEPS", 1)
     analysis = analysed(tmp_path, CASE_CONTROL, EVERYONE)

@@ -33,6 +33,8 @@ def diagnose(plug: PlugIn, records: Records, formula: Expression, flat: Array) -
         return (Obstacle("left out", left_out),)
     empty += _unobserved(plug, records, loose) if not empty else ()
     empty += [cell for listing in records.listings for cell in _never_complete(listing, plug, loose or touched)]
+    if not empty and (unsaid := tuple(node for node in loose if _unsaid(plug, records, node))):
+        return (Obstacle("no column", unsaid),)
     return tuple(dict.fromkeys(empty))[:_MOST_NAMED] or (Obstacle("undetermined", tuple(loose)),)
 
 
@@ -44,6 +46,16 @@ def _left_out(plug: PlugIn, records: Records, loose: list[str]) -> tuple[str, ..
         for selection in unseen(design, records)
         if design.selections[selection].known
         and any(node in design.variables and node in loose for node in plug.parameters.ancestors([selection]))
+    )
+
+
+def _unsaid(plug: PlugIn, records: Records, node: str) -> bool:
+    """Whether this is a selection of which the file doesn't say for everyone whether they are in it."""
+    design = plug.parameters.design
+    return node in design.selections and any(
+        (listing.columns[node][: listing.listed] == UNKNOWN).any()
+        for listing in records.listings
+        if listing.frame == design.frame(node)
     )
 
 

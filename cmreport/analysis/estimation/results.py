@@ -14,7 +14,9 @@ from cmreport.model.design import External
 At = tuple[tuple[str, int], ...]
 Measure = Literal["risk difference", "risk ratio", "odds ratio"]
 Omission = Literal["", "undetermined", "too few", "too many", "withheld"]
-Cause = Literal["empty cell", "left out", "undetermined", "no values", "no convergence", "too large", "withheld"]
+Cause = Literal[
+    "empty cell", "left out", "no column", "undetermined", "no values", "no convergence", "too large", "withheld"
+]
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,8 @@ class Obstacle:
     """Why there is no number.
 
     For "empty cell", nobody with the values `at` has the `nodes` on record; without nodes, nobody has those values.
-    For "left out", the file lacks those outside the selections `nodes`. For "undetermined", `nodes` have the tables
-    that the data leave open. For "no values", `law` lacks them.
+    For "left out", the file lacks those outside the selections `nodes`; for "no column", it doesn't say who is in
+    them. For "undetermined", `nodes` have the tables that the data leave open. For "no values", `law` lacks them.
     """
 
     cause: Cause

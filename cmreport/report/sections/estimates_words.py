@@ -53,8 +53,8 @@ class Wording:
     def _setting(self, node: str, position: int) -> str:
         if node in self.design.selections:
             return f"{'in' if position else 'not in'} “{label(self.design, node)}”"
-        level = self.estimation.level(node, position)
-        return f"{words(self.design, node)} = {level}"
+        sign = " " if self.design.variables[node].cuts else " = "
+        return words(self.design, node) + sign + self.estimation.level(node, position)
 
     def _answer(self, node: str, position: int) -> bool | None:
         """Whether the value says yes, for a variable whose values are yes and no."""
@@ -62,8 +62,10 @@ class Wording:
         return levels[position] == "yes" if sorted(levels) == ["no", "yes"] else None
 
     def _clause(self, node: str, position: int) -> str:
+        if node in self.design.selections:
+            return f"someone is {self._setting(node, position)}"
         level = self.estimation.level(node, position)
-        return f"{words(self.design, node)} " + (f"is “{level}”" if level[0].isalpha() else f"= {level}")
+        return self._setting(node, position) if level.isdigit() else f"{words(self.design, node)} is “{level}”"
 
     def probability(self, event: At) -> str:
         """Such as "probability of relapse" and "probability that pain is “severe”"."""
@@ -135,6 +137,9 @@ class Wording:
                 Span("code", "n"),
                 " of the stage before.",
             )
+        if obstacle.cause == "no column":
+            selections = plain_listing(f"“{label(design, s)}”" for s in obstacle.nodes)
+            return f"The data file does not say who is in {selections}. Add a column of 1s and 0s for each."
         if obstacle.law:
             law = Math(self.notation.expression(obstacle.law.term))
             return ("The formula needs the external law ", law, ", for which the spec gives no ", _VALUES, ".")
