@@ -54,6 +54,8 @@ def write(
     from cmreport.api.outputs import FigureChoice, Outputs, check_request
 
     targets, choice = [Path(path) for path in paths], FigureChoice(figure, width_mm, dpi)
+    if not targets:
+        raise UsageError("name at least one file to write")
     check_request(targets, choice)
     chosen = None if sections is None else tuple(sections)
     changes: dict[str, Any] = {

@@ -26,17 +26,10 @@ _AAAI = "Proceedings of the {} Conference on Artificial Intelligence"
 WORKS = {
     "bareinboim2012": Work(
         "Bareinboim E, Pearl J",
-        "2012a",
+        "2012",
         "Controlling selection bias in causal inference",
         "Proceedings of the 15th International Conference on Artificial Intelligence and Statistics",
         "100–108",
-    ),
-    "bareinboim2012surrogate": Work(
-        "Bareinboim E, Pearl J",
-        "2012b",
-        "Causal inference by surrogate experiments: z-identifiability",
-        _UAI.format("28th"),
-        "113–120",
     ),
     "bareinboim2013": Work(
         "Bareinboim E, Pearl J",
@@ -44,13 +37,6 @@ WORKS = {
         "A general algorithm for deciding transportability of experimental results",
         "Journal of Causal Inference",
         "1(1):107–134",
-    ),
-    "bareinboim2014": Work(
-        "Bareinboim E, Tian J, Pearl J",
-        "2014",
-        "Recovering from selection bias in causal and statistical inference",
-        _AAAI.format("28th AAAI"),
-        "2410–2416",
     ),
     "bhattacharya2019": Work(
         "Bhattacharya R, Nabi R, Shpitser I, Robins JM",
@@ -65,13 +51,6 @@ WORKS = {
         "CONSORT 2025 statement: updated guideline for reporting randomised trials",
         "BMJ",
         "389:e081123",
-    ),
-    "dempster1977": Work(
-        "Dempster AP, Laird NM, Rubin DB",
-        "1977",
-        "Maximum likelihood from incomplete data via the EM algorithm",
-        "Journal of the Royal Statistical Society, Series B",
-        "39(1):1–38",
     ),
     "didelez2010": Work(
         "Didelez V, Kreiner S, Keiding N",
@@ -172,9 +151,6 @@ WORKS = {
         "A general identification condition for causal effects",
         _AAAI.format("18th National"),
         "567–573",
-    ),
-    "tikka2024": Work(
-        "Tikka S, Karvanen J", "2024", "Monotone missing data: a blessing and a curse", "arXiv", "2411.03848"
     ),
     "vanderzander2019": Work(
         "van der Zander B, Liśkiewicz M, Textor J",

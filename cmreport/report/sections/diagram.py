@@ -19,15 +19,13 @@ _MOST_VIEWS = 6
 def section(context: Context) -> Section:
     design = context.design
     picture = design_picture(context.notation)
-    blocks: list[Block] = [
-        Paragraph(_introduction(context)),
-        Figure("design", picture, _caption(context), alternative(picture)),
-    ]
+    blocks: list[Block] = [Paragraph(_introduction(context))]
     if is_described(design) and (sentences := account(context)):
         blocks.append(Paragraph(joined(sentences, " ")))
     stages = [(Span("strong", f"{s.name}."), " ", Prose(s.description)) for s in design.stages if s.description]
     if stages:
         blocks.append(Items(tuple(stages)))
+    blocks.append(Figure("design", picture, _caption(context), alternative(picture)))
     dense = len(picture.nodes) > _DENSE_NODES or len(picture.edges) > _DENSE_EDGES
     if dense and (views := list(_views(context))):
         pointers = listing(Reference(view.id) for view in views)
