@@ -1,4 +1,7 @@
-"""Time every feature, MORGAM against Quarto, and designs of 200 nodes. Prints Markdown."""
+"""Time every feature, MORGAM against Quarto, and designs of 200 nodes. Prints Markdown.
+
+Quarto is found on PATH; one from conda-forge works only with its environment activated.
+"""
 
 from __future__ import annotations
 
@@ -88,8 +91,17 @@ def quarto(scratch: Path, arguments: argparse.Namespace) -> Iterator[str]:
             "theirs": partial(run_process, [program, "render", "finished.md", "--to", route], scratch),
         }
         ours, theirs = side_by_side(jobs, arguments.repeats).values()
-        rows.append((title, _cell(ours), _cell(theirs), f"{theirs.wall / ours.wall:.2f}", target))
-    yield markdown_table(("MORGAM to", "cmreport", "Quarto", "Times faster", "Target"), rows)
+        rows.append(
+            (
+                title,
+                _cell(ours),
+                _cell(theirs),
+                f"{theirs.wall / ours.wall:.2f}",
+                target,
+                f"{theirs.cpu / ours.cpu:.2f}",
+            )
+        )
+    yield markdown_table(("MORGAM to", "cmreport", "Quarto", "Times faster", "Target", "In processor time"), rows)
     yield "cmreport starts from the spec and does the analysis. Quarto starts from our finished Markdown and figures."
 
 
