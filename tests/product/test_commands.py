@@ -82,6 +82,11 @@ def test_check_goes_on_after_a_bad_spec(capsys):
     assert "absent.yaml: " in err
 
 
+def test_a_folder_is_bad_input(capsys):
+    assert main(["build", "."]) == 1
+    assert capsys.readouterr().err.startswith(".: ")
+
+
 def test_only_strict_fails_on_a_verdict(capsys):
     assert main(["check", MORGAM]) == 0
     assert re.search(r"P\(Y \| do\(Z\)\) +not identified", capsys.readouterr().out)

@@ -48,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     paths = arguments.output or [Path(Path(arguments.spec).stem + (".svg" if arguments.figure else ".html"))]
-    check_request(paths, FigureChoice(arguments.figure, arguments.width, arguments.dpi))
+    check_request(arguments.output or [], FigureChoice(arguments.figure, arguments.width, arguments.dpi))
     design = api.load(arguments.spec)
     checklists = {
         name: design.study.checklists.get(name, {}) for name in [*design.study.checklists, *arguments.checklist]
