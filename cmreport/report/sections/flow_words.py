@@ -28,7 +28,7 @@ def percent_text(part: Shown | None, whole: Shown | None) -> str:
     exact = {part.kind, whole.kind} <= {"exact", "planned"}
     if percent in (0, 100):
         return f"{percent:.0f}%" if exact else ""
-    digits = 1 if exact or percent < 10 else 0
+    digits = 1 if exact or percent < (1 if part.kind == "rounded" else 10) else 0
     least = 10.0**-digits
     if percent > 100 - least:
         return f">{100 - least:.{digits}f}%"
@@ -49,6 +49,6 @@ def disclosure_note(disclosure: Disclosure) -> str:
         return ""
     return (
         f"To protect individuals, counts from 0 to {disclosure.threshold} are shown as ≤{disclosure.threshold} and "
-        f"the others are rounded to the nearest {disclosure.base}, so they may not add up. Percentages are of the "
+        f"the others are rounded to the nearest {disclosure.base}, so they may not add up. Any percentages are of the "
         "rounded counts."
     )

@@ -18,6 +18,7 @@ from cmreport.report.sections.summary_study import MECHANISMS, causes_of, some_o
 from cmreport.version import VERSION
 
 _MOST_TOLD = 6
+_ON_COMPLETE_RECORDS = {"complete records", "no confounding", "back-door", "front-door", "ID algorithm"}
 _FAILURES = {
     "not-identified": "Without further assumptions, no such data can identify",
     "undecided": "We could not decide whether such data can identify",
@@ -72,8 +73,8 @@ def _selections(context: Context) -> Iterator[str]:
         yield f"The design has {counted(len(steps), 'step')} of selection: {'; '.join(clauses)}."
     for variable in [variable for variable in design.variables.values() if variable.determined][:_MOST_TOLD]:
         causes = causes_of(design, variable.name, variable.within)
-        how = f"according to {plain_listing(causes)}" if causes else "at random"
-        yield f"{capitalised(words(design, variable.name))} is set {how}."
+        how = f"with probabilities that depend on {plain_listing(causes)}" if causes else "at random"
+        yield f"{capitalised(words(design, variable.name))} is determined {how}."
 
 
 def _missingness(context: Context) -> Iterator[str]:
@@ -130,9 +131,8 @@ def _means(context: Context, answer: Answer, cited: list[str]) -> str:
         name += _adjusted(context.design, answer) if method == "back-door" else ""
         names.append(f"{name} {context.cite(*works)}" if works and method not in cited else name)
         cited.append(method)
-    # These methods also draw on what lies outside the complete records.
-    wider = {"standardization", "weighting", "odds ratio", "external law"}
-    complete = "complete records" in methods and wider.isdisjoint(methods)
+    # Every other method also draws on what lies outside the complete records.
+    complete = "complete records" in methods and set(methods) <= _ON_COMPLETE_RECORDS
     return " from complete records" * complete + (f" through {plain_listing(names)}" if names else "")
 
 
