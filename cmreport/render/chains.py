@@ -13,7 +13,7 @@ from cmreport.render.math.parse import parse_or_quote
 from cmreport.report.document import EquationLine
 
 # How much further in a row stands when it carries on a line, and again when it carries on inside brackets.
-RUN_ON = 1.0
+_RUN_ON = 1.0
 # The share of the line that left sides may take from right sides that have to break.
 _LEFT_SHARE = 0.25
 _HANGING = 1.5
@@ -62,14 +62,14 @@ def _with_relation(line: EquationLine) -> tree.Formula:
 
 def _rows(formula: tree.Formula, room: float) -> list[ChainRow]:
     rows = [ChainRow((), ())]
-    used = 0.0
-    for stretch, inside in _stretches(formula, room - 2 * _SIGN_WIDTH - RUN_ON):
+    used, widest = 0.0, room - 2 * _SIGN_WIDTH - _RUN_ON
+    for stretch, inside in _stretches(tuple(_unstacked(formula, widest)), widest):
         width = formula_width((_NOTHING, *stretch, _NOTHING))
         last = rows[-1]
         if last.right and used + width > room:
             ended, sign = _carried(last.right, stretch)
             rows[-1] = last._replace(right=ended)
-            last = ChainRow((), sign, _SIGN_WIDTH + RUN_ON * (1 + inside))
+            last = ChainRow((), sign, _SIGN_WIDTH + _RUN_ON * (1 + inside))
             used = last.indent + _SIGN_WIDTH * bool(sign)
             rows.append(last)
         elif last.right:
@@ -79,16 +79,35 @@ def _rows(formula: tree.Formula, room: float) -> list[ChainRow]:
     return rows
 
 
+def _unstacked(formula: tree.Formula, room: float) -> Iterator[tree.Item]:
+    """A fraction, group or pair of brackets that no row could hold is opened up, so that it can break."""
+    for item in formula:
+        if not isinstance(item, tree.Fraction | tree.Fenced | tree.Group) or formula_width((item,)) <= room:
+            yield item
+        elif isinstance(item, tree.Group):
+            yield from _unstacked(item.items, room)
+        elif isinstance(item, tree.Fenced):
+            yield tree.Symbol(item.left, "open", size=1)
+            yield from _unstacked(item.items, room)
+            yield tree.Symbol(item.right, "close", size=1)
+        elif item.command == "binom":
+            yield item
+        else:
+            top, bottom = (
+                (tree.Symbol("[", "open", size=1), *_unstacked(side, room), tree.Symbol("]", "close", size=1))
+                for side in (item.top, item.bottom)
+            )
+            yield from (*top, tree.Symbol("/", size=1), tree.Break(), *bottom)
+
+
 def _carried(ended: tree.Formula, following: tree.Formula) -> tuple[tree.Formula, tree.Formula]:
     """The row without its last sign, and the sign that starts the next: that one, or × between two factors."""
     while len(ended) > 1 and isinstance(ended[-1], tree.Space):
         ended = ended[:-1]
     last, first = ended[-1], following[0]
-    if tree.kind_of(last) == "binary":
+    if tree.kind_of(last) == "binary" or (isinstance(last, tree.Symbol) and last.text == "/"):
         return ended[:-1], (_NOTHING, last)
-    ends_factor = tree.kind_of(last) in ("ordinary", "close") and not (
-        isinstance(last, tree.Symbol) and last.text == "/"
-    )
+    ends_factor = tree.kind_of(last) in ("ordinary", "close")
     differential = isinstance(first, tree.Symbol) and first.text == "d"
     if ends_factor and tree.kind_of(first) in ("ordinary", "operator", "open") and not differential:
         return ended, (_NOTHING, SYMBOLS["times"])
@@ -97,13 +116,13 @@ def _carried(ended: tree.Formula, following: tree.Formula) -> tuple[tree.Formula
 
 def _stretches(formula: tree.Formula, room: float) -> Iterator[tuple[tree.Formula, bool]]:
     """Each with whether it starts inside brackets. A stretch is cut only if too wide, at its outermost breaks."""
-    ranks: dict[int, tuple[bool, int]] = {}
+    ranks: dict[int, tuple[bool, int, bool]] = {}
     depth = 0
     for index, item in enumerate(formula):
         kind = tree.kind_of(item)
         depth = max(0, depth + (kind == "open") - (kind == "close"))
         if isinstance(item, tree.Break) or (kind in ("punctuation", "relation", "binary") and index > 1):
-            ranks[index + 1] = (not isinstance(item, tree.Break), min(depth, 8))
+            ranks[index + 1] = (not isinstance(item, tree.Break), min(depth, 8), depth > 0 and kind == "relation")
     pending = [(0, len(formula))]
     while pending:
         start, end = pending.pop()
@@ -112,4 +131,4 @@ def _stretches(formula: tree.Formula, room: float) -> Iterator[tuple[tree.Formul
             best = min(ranks[index] for index in cuts)
             pending += reversed(list(pairwise([start, *(index for index in cuts if ranks[index] == best), end])))
         elif stretch := formula[start : end - (end > start and isinstance(formula[end - 1], tree.Break))]:
-            yield stretch, ranks.get(start, (False, 0))[1] > 0
+            yield stretch, start in ranks and ranks[start][1] > 0

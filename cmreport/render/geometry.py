@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cmreport.render.fonts import text_width
 from cmreport.render.math.html import math_widths
 from cmreport.render.outline import Outline
-from cmreport.report.document import Math, Table, Text
+from cmreport.report.document import Math, Row, Span, Table, Text
 
 # In points.
 TEXT_WIDTH, FIGURE_HEIGHT = 470.0, 590.0
@@ -20,15 +20,20 @@ CELL_PADDING = 0.9
 _LINE_HEIGHT, _ROW_PADDING = 1.28, 0.52
 SHORT_FORMULA = 9.0
 _LONGEST_WORD = 12.0
+_MOST_CROWDING = 1.3
 
 
 class Columns(NamedTuple):
-    """`widths` are in em of `size`, which is in points, as is the table's likely `height`."""
+    """`widths` are in em of `size`, which is in points, as is the table's likely `height`.
+
+    `crowding` is over 1 where words have to break.
+    """
 
     widths: tuple[float, ...]
     size: float
     landscape: bool
     height: float
+    crowding: float
 
     @property
     def shares(self) -> tuple[float, ...]:
@@ -61,7 +66,30 @@ def fit_columns(table: Table, outline: Outline, room: float = TEXT_WIDTH) -> Col
         )
         for row in (head, *body)
     ]
-    return Columns(widths, size, width > room, size * sum(_LINE_HEIGHT * n + _ROW_PADDING for n in lines))
+    height = size * sum(_LINE_HEIGHT * n + _ROW_PADDING for n in lines)
+    return Columns(widths, size, width > room, height, sum(least) / total)
+
+
+def table_parts(table: Table, outline: Outline) -> list[Table]:
+    """A table far too wide even for a landscape page goes in parts, each of which repeats the first column."""
+    count = len(table.head)
+    crowding = fit_columns(table, outline).crowding if count > 2 else 0
+    if crowding <= _MOST_CROWDING:
+        return [table]
+    step = math.ceil((count - 1) / math.ceil(crowding * 1.1))
+    continued = Span("emphasis", f"{outline.labels.get(table.id, 'Table')}, continued")
+    align = table.align.ljust(count, "l")
+    return [
+        Table(
+            table.id if start == 1 else "",
+            table.caption if start == 1 else continued,
+            table.head[:1] + table.head[start : start + step],
+            tuple(Row(row.cells[:1] + row.cells[start : start + step]) for row in table.rows),
+            align[0] + align[start : start + step],
+            note=table.note if start + step >= count else (),
+        )
+        for start in range(1, count, step)
+    ]
 
 
 def _widest(rows: Sequence[Sequence[tuple[float, float]]], column: int, measure: int) -> float:

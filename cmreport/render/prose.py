@@ -1,12 +1,13 @@
 """Reads an author's Markdown into the document's own types, so that no format ever sees it raw.
 
-HTML in it stays text, and an image becomes a link: nothing is fetched.
+HTML and images in it stay as typed: nothing is fetched.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from html import unescape
@@ -66,12 +67,12 @@ _SET_ASIDE = re.compile(
     | \$(?!\s)(?P<inline>(?:[^$\\\n]|\\.|\n(?!\n))+)(?<!\s)\$(?!\d)""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-_PRICE = re.compile(r"\d[\d.,]*\w*\s+[^\W\d]{2,}\s")
+_PRICE = re.compile(r"\d[^\\{]*?\s[^\W\d_]{2,}\s")
 _HELD = re.compile("\ue000(\\d+)\ue001")
 _STYLES: dict[str, Literal["strong", "emphasis"]] = {"strong": "strong", "em": "emphasis"}
 _BLOCK_TAGS = ("p", "ul", "ol", "pre", "blockquote", "table", "hr", "h1", "h2", "h3", "h4", "h5", "h6")
-# Markdown's time grows with the square of the marks in a paragraph; one with more than this is shown as typed.
-MAX_MARKS = 1000
+# Past these, text is shown as typed: Markdown's time grows with the square of the marks in a paragraph.
+MAX_MARKS, MAX_NESTING, MAX_FORMULA = 400, 24, 5000
 
 
 @lru_cache(maxsize=1024)
@@ -81,11 +82,11 @@ def prose_blocks(markdown: str) -> tuple[AnyBlock, ...]:
     if _MARKUP.search(source):
         reader = _Reader()
         held = _SET_ASIDE.sub(reader.set_aside, source)
-        if all(len(_MARKUP.findall(paragraph)) <= MAX_MARKS for paragraph in held.split("\n\n")):
-            try:
-                return tuple(reader.blocks(_elements(_keep_stars(held))))
-            except RecursionError:
-                pass
+        if all(len(_MARKUP.findall(part)) <= MAX_MARKS for part in re.split(r"\n(?=\n|\||[-*] )", held)):
+            with suppress(RecursionError):
+                root = _elements(_keep_stars(held))
+                if _depth(root) <= MAX_NESTING:
+                    return tuple(reader.blocks(root))
     return tuple(Paragraph(_curled(" ".join(paragraph.split()))) for paragraph in paragraphs if paragraph)
 
 
@@ -170,6 +171,10 @@ def _elements(source: str) -> Element:
     return root
 
 
+def _depth(element: Element) -> int:
+    return 1 + max(map(_depth, element), default=0)
+
+
 class _Reader:
     """Holds formulas and listings while Markdown, which would mangle them, reads the rest."""
 
@@ -183,7 +188,7 @@ class _Reader:
             content = Listing(match["listing"])
         elif match["dollar"]:
             content = "$"
-        elif not latex or _PRICE.match(latex):
+        elif not latex or len(latex) > MAX_FORMULA or _PRICE.match(latex):
             return match[0]
         else:
             try:

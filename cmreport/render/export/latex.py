@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -9,13 +10,14 @@ from cmreport.render import fonts, geometry
 from cmreport.render.assets import TEMPLATES
 from cmreport.render.chains import break_chain
 from cmreport.render.export.bitmap import bitmap
-from cmreport.render.export.pandoc import Node, PandocWriter, node
+from cmreport.render.export.pandoc import Node, PandocWriter, node, words
 from cmreport.render.math.commands import CHARACTERS, DEPENDENT
 from cmreport.render.math.latex import Printer, portable, portable_text
-from cmreport.report.document import Document, EquationLine, Figure
+from cmreport.report.document import Document, EquationLine, Figure, Span, Text
 
 # In em, leaving room for the number and for wider fonts than ours.
 _EQUATION_ROOM = 38.0
+_STRAIGHT = {'"': r"\textquotedbl{}", "`": r"\textasciigrave{}"}
 _MARKS = {"●": r"\bullet", "○": r"\circ", "◆": r"\blacklozenge", "◇": r"\lozenge", "■": r"\blacksquare"}
 
 
@@ -25,11 +27,13 @@ def latex_files(document: Document, name: str, folder: str) -> dict[str, bytes]:
     variables = {
         "papersize": document.options.paper.lower(),
         "geometry": f"textwidth={geometry.TEXT_WIDTH:g}bp,vmargin=62bp,footskip=28bp",
+        "classoption": "fleqn",
         "header-includes": preamble,
     }
-    source = writer.convert("--to=latex-smart", *(f"--variable={key}:{value}" for key, value in variables.items()))
+    source = writer.convert("--to=latex", *(f"--variable={key}:{value}" for key, value in variables.items()))
+    joined = source.decode().replace("\r\n", "\n").replace("\\end{landscape}\n\n\\begin{landscape}\n\n", "")
     faces = {f"{folder}/{file.name}": file.read_bytes() for file in (*fonts.font_files(), fonts.FOLDER / "OFL.txt")}
-    text = "% !TeX program = xelatex\n" + _with_fonts(source.decode().replace("\r\n", "\n"))
+    text = "% !TeX program = xelatex\n" + _with_fonts(joined)
     return {name: text.encode(), **writer.files, **faces}
 
 
@@ -54,6 +58,17 @@ def _font_command(character: str) -> str:
     return "textsymbols" if fonts.has_glyph(character, "math") else "otherscript"
 
 
+def _hyphenated(text: Text, longest: int) -> Text:
+    match text:
+        case str():
+            return re.sub(rf"\S{{{longest},}}", lambda word: "\u00ad".join(re.findall(".{1,4}", word[0])), text)
+        case tuple():
+            return tuple(_hyphenated(part, longest) for part in text)
+        case Span():
+            return Span(text.style, _hyphenated(text.content, longest))
+    return text
+
+
 def _raw(latex: str) -> Node:
     return node("RawBlock", "latex", latex)
 
@@ -74,6 +89,21 @@ class _Writer(PandocWriter):
         super().__init__(document)
         self.folder = folder
         self.files: dict[str, bytes] = {}
+
+    def text(self, text: Text) -> list[Node]:
+        """TeX would curl a straight quote or a backtick."""
+        if not isinstance(text, str):
+            return super().text(text)
+        parts = (
+            [node("RawInline", "latex", _STRAIGHT[part])] if part in _STRAIGHT else words(part)
+            for part in re.split('(["`])', text)
+        )
+        return [inline for part in parts for inline in part]
+
+    def cell(self, text: Text, columns: geometry.Columns) -> list[Node]:
+        """TeX lets a word that is wider than its column run into the next, so long words get soft hyphens."""
+        longest = 8 if columns.crowding > 1 else 20
+        return self.plain(_hyphenated(text, longest))
 
     def page_of(self, target: str) -> list[Node]:
         return [node("RawInline", "latex", rf", p.~\pageref{{{target}}}")]

@@ -56,6 +56,8 @@ def markdown_files(document: Document, name: str, folder: str) -> dict[str, byte
     head = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in front.items() if value)
     parts = [f"---\n{head}---", *(_line(f"^{mark}^" * bool(mark) + _escaped(place)) for place, mark in places)]
     text = "\n\n".join([*parts, writer.blocks(document.sections)]) + "\n"
+    # On the way to Typst, pandoc rounds each negative space to a whole em, and three of them overprint the formula.
+    text = text.replace(r"\perp\!\!\!\perp", r"\perp\hspace{-0.5em}\perp")
     # Pandoc doesn't end a formula before a digit or another formula.
     text = re.sub(_END_OF_MATH + r"(?=[\d$])", "[]{}", text).replace(_END_OF_MATH, "")
     return {name: text.encode(), **writer.files}

@@ -154,11 +154,7 @@ class PandocWriter(ABC):
             case Figure():
                 return self.figure(block, self.caption(block))
             case Table():
-                columns = geometry.fit_columns(block, self.outline)
-                head = [self.cell(Span("strong", text), columns) for text in block.head]
-                rows = ([self.cell(text, columns) for text in row.cells] for row in block.rows)
-                body = grid(head, rows, columns.shares, block.align)
-                return self.table(self.caption(block) if block.id else [], body, self.text(block.note), columns)
+                return [written for part in geometry.table_parts(block, self.outline) for written in self.cells(part)]
             case Section():
                 self.depth += 1
                 number = self.outline.numbers.get(block.id)
@@ -166,6 +162,13 @@ class PandocWriter(ABC):
                 written = [node("Header", self.depth, attributes(block.id), title), *self.blocks(block.blocks)]
                 self.depth -= 1
                 return written
+
+    def cells(self, table: Table) -> list[Node]:
+        columns = geometry.fit_columns(table, self.outline)
+        head = [self.cell(Span("strong", text), columns) for text in table.head]
+        rows = ([self.cell(text, columns) for text in row.cells] for row in table.rows)
+        caption = self.caption(table) if table.id else self.text(table.caption)
+        return self.table(caption, grid(head, rows, columns.shares, table.align), self.text(table.note), columns)
 
     def caption(self, block: Figure | Table) -> list[Node]:
         label = self.text(Span("strong", f"{self.outline.labels[block.id]}."))

@@ -20,7 +20,7 @@ from cmreport.report.document import Document, EquationLine, Figure, Text
 _PAPER = {"A4": (595.3, 841.9), "Letter": (612.0, 792.0)}
 _VERTICAL_MARGIN = 60.0
 # In em of the text. LibreOffice sets equations larger than the text around them.
-_EQUATION_ROOM = 34.0
+_EQUATION_ROOM = 33.0
 _NUMBER_SHARE = 0.08
 _FOOTER = "footer-pages"
 _FOOTER_RELATION = (
@@ -39,6 +39,8 @@ def word_file(document: Document) -> bytes:
         parts = {name: package.read(name) for name in package.namelist()}
     body, end = parts["word/document.xml"].decode().rsplit("<w:sectPr", 1)
     body = body.replace('<m:jc m:val="center" />', '<m:jc m:val="left" />')
+    # Neighbours on landscape pages share them.
+    body = re.sub(r"\s*".join(re.escape(writer.section_break(way)) for way in (True, False)), "", body)
     # A row stays on one page.
     body = re.sub(r"<w:tr>(?!<w:trPr>)", "<w:tr><w:trPr><w:cantSplit /></w:trPr>", body)
     parts["word/document.xml"] = (body + writer.section_end(False) + end[end.index("</w:body>") :]).encode()
@@ -77,10 +79,11 @@ class _Writer(PandocWriter):
             'w:gutter="0"/></w:sectPr>'
         )
 
+    def section_break(self, landscape: bool) -> str:
+        return f"<w:p><w:pPr>{self.section_end(landscape)}</w:pPr></w:p>"
+
     def turned(self, blocks: list[Node], landscape: bool) -> list[Node]:
-        before, after = (
-            node("RawBlock", "openxml", f"<w:p><w:pPr>{self.section_end(way)}</w:pPr></w:p>") for way in (False, True)
-        )
+        before, after = (node("RawBlock", "openxml", self.section_break(way)) for way in (False, True))
         return [before, *blocks, after] if landscape else blocks
 
     def page_of(self, target: str) -> list[Node]:
@@ -113,5 +116,6 @@ class _Writer(PandocWriter):
                 number = node("Span", attributes(line.id if label else ""), self.text(label))
                 formula = node("Math", node("DisplayMath"), latex) if latex else node("Str", "")
                 rows.append([_styled(style, [formula]), _styled("Equation Number", [number])])
-            rows[-1][0] += _styled("Reason", self.text(line.reason))
+            if line.reason:
+                rows.append([_styled("Reason", self.text(line.reason)), _styled("Reason", [node("Str", "")])])
         return [grid([], rows, (1 - _NUMBER_SHARE, _NUMBER_SHARE), "lr", custom_style="Chain")]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from html import escape
 from itertools import pairwise
@@ -14,6 +15,8 @@ from cmreport.render.math.boxes import em
 from cmreport.report.document import Box, Equations, Figure, Items, Paragraph, Prose, Section, Table
 
 _LEAD_IN_CHARACTERS = 260
+# What opens a section with a landscape table, and goes with the heading onto that page.
+_BEFORE_LANDSCAPE = re.compile(r'(<p class="lead-in">.*\n)?(?=<div class="table[^"]* landscape)')
 # In points.
 _BOX_PADDING, _UNBROKEN_TABLE_HEIGHT = 20.0, 170.0
 
@@ -60,7 +63,7 @@ class BodyWriter(InlineWriter):
             case Equations():
                 return chain(block.lines, self, self.width) if block.lines else ""
             case Table():
-                return self.table(block)
+                return "".join(map(self.table, geometry.table_parts(block, self.outline) if self.paged else [block]))
             case Figure():
                 return self.figure(block)
             case Section():
@@ -81,10 +84,12 @@ class BodyWriter(InlineWriter):
         tag = f"h{min(self.depth, 6)}"
         name = f"{self.outline.numbers.get(section.id, '')} {self.outline.plain(section.title)}".strip()
         bookmark = f' data-bookmark="{escape(name)}"' if self.paged else ""
-        html = f'<section id="{section.id}">\n<{tag}{bookmark}>{self.title(section)}</{tag}>\n'
-        html += self.blocks(section.blocks)
+        body = self.blocks(section.blocks)
         self.depth -= 1
-        return html + "\n</section>"
+        html = f"<{tag}{bookmark}>{self.title(section)}</{tag}>\n"
+        if self.paged and (opening := _BEFORE_LANDSCAPE.match(body)):
+            html, body = f'<div class="landscape">{html}{opening[0]}</div>', body[opening.end() :]
+        return f'<section id="{section.id}">\n{html}{body}\n</section>'
 
     def caption(self, block: Figure | Table) -> str:
         return f"<b>{escape(self.outline.labels[block.id])}.</b> {self.text(block.caption)}"
@@ -136,6 +141,8 @@ class BodyWriter(InlineWriter):
             html = f'<div class="scrolls" tabindex="0"><table{named}>{html}</table></div>'
         if table.id:
             html = f'<p class="caption" id="{table.id}_caption">{self.caption(table)}</p>{html}'
+        elif table.caption:
+            html = f'<p class="caption">{self.text(table.caption)}</p>{html}'
         if table.note:
             html += f'<p class="table-note">{self.text(table.note)}</p>'
         kind = "table" + " dense" * (columns.size < geometry.TABLE_SIZE) + " landscape" * columns.landscape

@@ -19,7 +19,7 @@ _NAMED: dict[Kind, str] = {
     "operator": """sum ∑ prod ∏ coprod ∐ int ∫ iint ∬ iiint ∭ oint ∮ bigcup ⋃ bigcap ⋂ bigvee ⋁ bigwedge ⋀
         bigoplus ⨁ bigotimes ⨂""",
     "binary": """pm ± mp ∓ times × div ÷ cdot ⋅ ast ∗ star ⋆ circ ∘ bullet ∙ cup ∪ cap ∩ setminus ∖ wedge ∧ land ∧
-        vee ∨ lor ∨ oplus ⊕ ominus ⊖ otimes ⊗ odot ⊙ dagger † ddagger ‡ diamond ⋄ amalg ⨿ sqcup ⊔""",
+        vee ∨ lor ∨ oplus ⊕ ominus ⊖ otimes ⊗ odot ⊙ dagger † ddagger ‡ diamond ⋄ sqcup ⊔""",
     "relation": f"""leq ≤ le ≤ geq ≥ ge ≥ leqslant ⩽ geqslant ⩾ neq ≠ ne ≠ ll ≪ gg ≫ lt < gt > approx ≈ sim ∼ nsim ≁
         simeq ≃ cong ≅ equiv ≡ propto ∝ doteq ≐ triangleq ≜ lesssim ≲ gtrsim ≳ prec ≺ succ ≻ preceq ⪯ succeq ⪰
         in ∈ notin ∉ ni ∋ subset ⊂ supset ⊃ subseteq ⊆ supseteq ⊇ subsetneq ⊊ nsubseteq ⊈ mid | nmid ∤ parallel ∥

@@ -133,7 +133,7 @@ class _Setter:
         if self.display and symbol.kind == "operator" and (width := fonts.large_width(symbol.text)):
             integral = symbol.text in "∫∬∭∮"
             half = 1.0 if integral else 0.72
-            return Box(symbol.text, width - 0.25 * integral, 0.262 + half, half - 0.262, 0.15 * integral).inside(
+            return Box(symbol.text, width - 0.12 * integral, 0.262 + half, half - 0.262, 0.3 * integral).inside(
                 f'class="{"integral" if integral else "operator"}"'
             )
         return _text(commands.styled(symbol))

@@ -91,7 +91,7 @@ class Printer:
             return f"\\{_SIZES[symbol.size]}{_SIDES.get(symbol.kind, '')}{bracket}"
         written = self.character(text, symbol.kind)
         if symbol.kind in ("relation", "binary"):
-            return f" {written} "
+            return f" {written.strip()} "
         return written + " " * (symbol.kind == "punctuation")
 
     def character(self, text: str, kind: tree.Kind) -> str:

@@ -7,6 +7,7 @@ from cmreport.render.math.latex import Printer
 
 # Few systems have a font with the one-character sign for independence.
 _SPELT = {commands.INDEPENDENT: " ⊥⊥ ", commands.DEPENDENT: " ⊥\u0338⊥ ", "∗": "*", "†": "†", "|": "|"}
+_TEXT_FONTS = {"mathrm": "text", "mathit": "textit"}
 _PAIRS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -32,12 +33,15 @@ def _as_text(symbol: tree.Symbol, after: str = "") -> tree.Symbol:
 
 
 def _plainer(item: tree.Item) -> tree.Item:
-    if (
-        isinstance(item, tree.Group)
-        and all(getattr(part, "font", "") == "mathrm" for part in item.items)
-        and item.items
-    ):
-        return tree.Symbol("".join(part.text for part in item.items if isinstance(part, tree.Symbol)), font="text")
+    if isinstance(item, tree.Scripts):
+        if isinstance(item.base, tree.Symbol) and item.base.kind in ("relation", "binary"):
+            return item._replace(base=_as_text(item.base))
+        return item._replace(base=_plainer(item.base))
+    if isinstance(item, tree.Group):
+        # As mathematics, a word's letters would be spaced out as a product.
+        letters = [part for part in item.items if isinstance(part, tree.Symbol) and part.font in _TEXT_FONTS]
+        if letters and len(letters) == len(item.items):
+            return tree.Symbol("".join(letter.text for letter in letters), font=_TEXT_FONTS[letters[0].font])
     if not isinstance(item, tree.Symbol):
         return item
     if item.text in _SPELT and (item.text, item.kind) != ("|", "relation"):
