@@ -1,11 +1,13 @@
 import io
 import zipfile
+from random import Random
 
 import pytest
 import xlsxwriter
 
 from cmreport.model.errors import InputError
 from cmreport.spec.data import rows, sheet
+from cmreport.spec.data.read import read_records
 from tests.estimation.studies import CASE_CONTROL, EVERYONE, PLAIN, SELECTED, analysed
 
 TABLE = [line.split(",") for line in EVERYONE.splitlines()]
@@ -229,6 +231,28 @@ selections: {m: {determined: true, n: 30}, R: {within: m, measures: [Y]}}
 def test_overlapping_samples_alone_need_the_size_of_their_source(tmp_path):
     spec = ITEMS.replace("{measures", "{determined: true, measures")
     assert "nobody who is outside all of RX, RY" in refusal(tmp_path, spec, "X,Y\n0,1\n1,\n,0\n", "")
+
+
+def test_dropping_those_who_answered_nothing_is_noticed(tmp_path):
+    table = "X,Y,n\n0,1,400\n1,,200\n,0,200\n"
+    assert "nobody who is outside all of RX, RY" in refusal(tmp_path, ITEMS, table)
+    assert analysed(tmp_path, ITEMS + "population: {n: 900}", table).records.size("population", {"RX": 0}) == 300
+
+
+def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path):
+    rng, refused = Random(1), 0
+    design = analysed(tmp_path, CASE_CONTROL, EVERYONE).design
+    for _ in range(150):
+        data = bytearray(EVERYONE.encode())
+        for _ in range(rng.randint(1, 4)):
+            at = rng.randrange(len(data))
+            data[at : at + rng.randint(0, 3)] = rng.choices(b',;"\n\r\t .-e90\xff\xc3X', k=rng.randint(0, 3))
+        design.data.path.write_bytes(data)
+        try:
+            assert read_records(design).people > 0
+        except InputError:
+            refused += 1
+    assert refused > 75
 
 
 def test_unlinked_records_cannot_share_a_row(tmp_path):

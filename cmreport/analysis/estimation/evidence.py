@@ -27,7 +27,7 @@ class Evidence:
 
 def unseen(design: Design, records: Records) -> list[str]:
     """The selections of whose outsiders the file lacks what the design would have on record."""
-    found = []
+    found: list[str] = []
     for listing in records.listings:
         found += listing.given
         for row, selection in enumerate(listing.absent, listing.listed):

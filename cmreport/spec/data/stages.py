@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import prod
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from cmreport.model.design import POPULATION, Design, Node
 from cmreport.model.errors import Position, Problem
 from cmreport.model.records import UNKNOWN, Listing, Records
 from cmreport.spec.data.membership import Array, held, main_frame, outermost_first
+
+# So many people, expected outside every selection if those were independent, aren't all absent by chance.
+_CONSPICUOUS = 10
 
 
 def _exact(count: Count | None) -> int | None:
@@ -118,7 +122,9 @@ class Stages:
             full = [s for s in inner if (self.columns[s] == 1).all()]
             sampled = [s for s in inner if self.design.selections[s].determined]
             given += full if full == inner else [s for s in full if s in sampled]
-            if not full and len(inner) > 1 and sampled == inner and not self._lists_outsiders(selection):
+            expected = self.counts.sum() * prod(self._people(s, 0) / self.counts.sum() for s in inner)
+            suspect = sampled == inner or expected >= _CONSPICUOUS
+            if not full and len(inner) > 1 and suspect and not self._lists_outsiders(selection):
                 cause = f"{self.file} has nobody who is outside all of {', '.join(inner)}"
                 fix = f"Add those people's rows, or state the `n` of {selection}, so that they can be counted."
                 position = self.design.node(selection).position or Position(self.design.study.source)
