@@ -116,6 +116,9 @@ def _carried(ended: tree.Formula, following: tree.Formula) -> tuple[tree.Formula
 
 def _stretches(formula: tree.Formula, room: float) -> Iterator[tuple[tree.Formula, bool]]:
     """Each with whether it starts inside brackets. A stretch is cut only if too wide, at its outermost breaks."""
+    if formula_width(formula) <= room:
+        yield formula, False
+        return
     ranks: dict[int, tuple[bool, int, bool]] = {}
     depth = 0
     for index, item in enumerate(formula):

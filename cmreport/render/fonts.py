@@ -79,7 +79,7 @@ def web_font_files() -> tuple[Path, ...]:
 
 def embedded_font_css(text: str, faces: tuple[str, ...] = FACES) -> str:
     """@font-face rules, with data URLs, for the ranges of these faces that `text` uses."""
-    characters = "".join(dict.fromkeys(text))
+    characters = "".join(sorted(set(text)))
     return "".join(_web_rules(faces, _data_url, characters))
 
 

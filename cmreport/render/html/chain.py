@@ -38,7 +38,7 @@ def chain(lines: Sequence[EquationLine], writer: InlineWriter, width: float) -> 
             indent = _MARGIN + column + _RELATION_WIDTH
             reason = writer.text(line.reason, int(room - indent))
             html += f'<p class="reason" style="padding-left:{em(indent / _REASON_SIZE)}">{reason}</p>'
-        source = "" if writer.paged else portable(f"{line.left} {line.relation} {line.right}")
+        source = "" if writer.paged else " ".join(map(portable, (line.left, line.relation, line.right))).strip()
         copy = f' data-latex="{escape(source)}"' if source else ""
         classes = (
             "equation" + " short" * (len(rows) <= _ROWS_KEPT_TOGETHER) + " lead-in" * (not written and len(lines) > 1)

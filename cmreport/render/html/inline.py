@@ -20,6 +20,14 @@ def id_attribute(name: str) -> str:
     return f' id="{name}"' if name else ""
 
 
+def _for_pango(parts: list[str]) -> str:
+    """WeasyPrint leaves one word on a line if the text before an element fits but for its last space."""
+    html = ""
+    for part in parts:
+        html += "\u200b" * (html.endswith(" ") and part.startswith("<")) + part
+    return html
+
+
 class InlineWriter:
     """Text that is `paged` leaves out all that only a screen can use."""
 
@@ -30,9 +38,12 @@ class InlineWriter:
     def text(self, text: Text, room: float = _LINE) -> str:
         match text:
             case str():
-                return escape(text, quote=False).replace(LINE_BREAK, "<br>")
+                html = escape(text, quote=False).replace(LINE_BREAK, "<br>")
+                # Pango won't break between a closing quote and a bracket without being told.
+                return html.replace("” (", "”\u200b (") if self.paged else html
             case tuple():
-                return "".join([self.text(part, room) for part in text])
+                parts = [self.text(part, room) for part in text]
+                return _for_pango(parts) if self.paged else "".join(parts)
             case Math():
                 html = set_math(text.latex, room, geometry.SHORT_FORMULA, False, not self.paged).html
                 if self.paged:

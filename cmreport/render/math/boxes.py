@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from cmreport.render.math import tree
@@ -37,6 +38,7 @@ def em(length: float) -> str:
     return f"{round(length, 2) + 0.0:g}em"
 
 
+@lru_cache(maxsize=256)
 def space(width: float) -> Box:
     """Characters where it can, since elements are what makes a PDF slow."""
     if width < 0:

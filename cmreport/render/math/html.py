@@ -6,10 +6,10 @@ that can be searched. The rest is placed from the fonts' widths.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from html import escape
 from itertools import groupby
+from typing import NamedTuple
 
 from cmreport.render import fonts
 from cmreport.render.math import commands, tree
@@ -44,9 +44,11 @@ def math_widths(latex: str) -> tuple[float, float]:
     return max(stretches, default=0.0), sum(stretches)
 
 
+@lru_cache(maxsize=8192)
 def formula_width(formula: tree.Formula) -> float:
     """In em, when displayed."""
-    return _Setter(float("inf"), True, False).row(*formula).width
+    pieces = _Setter(float("inf"), True, False).pieces(formula)
+    return sum([piece.width for piece in pieces if not isinstance(piece, tree.Break)])
 
 
 def _face(item: tree.Item) -> str:
@@ -76,8 +78,13 @@ def _bracket(text: str, size: int) -> Box:
     return Box(text, width, max(ABOVE, AXIS + half), max(BELOW, half - AXIS)).inside(f'class="size{size}"')
 
 
-@dataclass(frozen=True)
-class _Setter:
+@lru_cache(maxsize=16384)
+def _box(setter: _Setter, item: tree.Item) -> Box:
+    """A report sets the same few symbols thousands of times."""
+    return setter.box(item)
+
+
+class _Setter(NamedTuple):
     room: float
     display: bool
     nodes: bool
@@ -98,14 +105,14 @@ class _Setter:
                     case tree.Fenced():
                         pieces += self.fenced(item)
                     case _:
-                        pieces.append(self.box(item))
+                        pieces.append(_box(self, item))
         return pieces
 
     def row(self, *items: tree.Item) -> Box:
         return row(self.pieces(items))
 
     def script(self, formula: tree.Formula) -> Box:
-        return replace(self, display=False, tight=True).row(*formula).scaled(SCRIPT_SCALE)
+        return self._replace(display=False, tight=True).row(*formula).scaled(SCRIPT_SCALE)
 
     def box(self, item: tree.Item) -> Box:
         match item:
@@ -185,7 +192,7 @@ class _Setter:
     def fraction(self, item: tree.Fraction) -> Box:
         full = item.command == "dfrac" or (self.display and item.command != "tfrac")
         scale = 1.0 if full else _INLINE_FRACTION_SCALE
-        inner = replace(self, display=False)
+        inner = self._replace(display=False)
         top, bottom = (inner.row(*side).scaled(scale) for side in (item.top, item.bottom))
         size = "" if full else "small"
         bar = "" if item.command == "binom" else "numerator"
@@ -225,7 +232,7 @@ class _Setter:
 
     def grid(self, item: tree.Grid) -> Box:
         aligned = item.environment == "aligned"
-        inner = replace(self, display=self.display and aligned)
+        inner = self._replace(display=self.display and aligned)
         # An empty group keeps the space before the relation that starts a cell.
         cells = [
             [inner.row(*(tree.Group(()),) * (aligned and i % 2), *cell) for i, cell in enumerate(line)]

@@ -10,6 +10,7 @@ from itertools import groupby
 
 from cmreport.render.math import commands, tree
 from cmreport.render.math.parse import parse_or_quote
+from cmreport.render.math.plain import plain_text
 
 _NAMES = {(symbol.text, symbol.kind): name for name, symbol in reversed(commands.SYMBOLS.items())}
 _ANY_KIND = {symbol.text: name for name, symbol in reversed(commands.SYMBOLS.items())}
@@ -46,7 +47,7 @@ class Printer:
                 letters = "".join(self.symbol(item) for item in items if isinstance(item, tree.Symbol))
                 parts.append(rf"\{font}{{{letters.strip()}}}")
             else:
-                parts += map(self.item, items)
+                parts += [_written(self, item) for item in items]
         # Two braces and a "<" would start a Quarto shortcode.
         return _joined(parts).replace("{<", "{{}<")
 
@@ -71,7 +72,9 @@ class Printer:
                 left, right = (self.symbol(tree.Symbol(side or ".")) for side in (item.left, item.right))
                 return rf"\left{left}{self.formula(item.items)}\right{right}"
             case tree.Accent():
-                return rf"\{item.command}{{{self.formula(item.base)}}}"
+                # XeTeX stops at an accent over one of amssymb's symbols alone.
+                lone = len(item.base) == 1 and not plain_text(item.base).isalnum()
+                return rf"\{item.command}{{{self.formula(item.base)}{'{}' * lone}}}"
             case tree.Root():
                 degree = f"[{{{self.formula(item.degree)}}}]" if item.degree else ""
                 return rf"\sqrt{degree}{{{self.formula(item.base)}}}"
@@ -132,6 +135,11 @@ class Printer:
             return rf"\begin{{aligned}}{{}}{rows}\end{{aligned}}"
         count = max(map(len, item.rows))
         return rf"\begin{{array}}{{{(item.align * count)[:count]}}}{rows}\end{{array}}"
+
+
+@lru_cache(maxsize=16384)
+def _written(printer: Printer, item: tree.Item) -> str:
+    return printer.item(item)
 
 
 def _joined(parts: list[str]) -> str:

@@ -27,6 +27,8 @@ from cmreport.render.math.tree import (
 MAX_DEPTH = 40
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\s+|.", re.DOTALL)
+# Nodes' symbols are most of a report's formulas, so each is one token, and is read once.
+_NODE_OR_TOKEN = re.compile(r"\\node\{\d+\}\{(?:[^{}\\]|\\[A-Za-z]|\{[^{}\\]*\})*\}|" + _TOKEN.pattern, re.DOTALL)
 _INDEPENDENT = re.compile(r"(\\not\s*)(?:\\!\s*)*(?=\\perp)|\\(?:perp|bot)\s*(?:\\!\s*)+\\(?:perp|bot)(?![A-Za-z])")
 _ENDS = frozenset(("", "}", "&", "\\\\", "\\right", "\\end"))
 _SIZED = re.compile(r"([bB]igg?)([lrm]?)")
@@ -55,10 +57,15 @@ def parse_or_quote(latex: str) -> Formula:
         return (Symbol(" ".join(latex.split()), font="text"),)
 
 
+@lru_cache(maxsize=4096)
+def _node(token: str) -> Item:
+    return _Parser(token, _TOKEN).item()
+
+
 class _Parser:
-    def __init__(self, latex: str) -> None:
+    def __init__(self, latex: str, token: re.Pattern[str] = _NODE_OR_TOKEN) -> None:
         latex = _INDEPENDENT.sub(lambda match: match[1] or commands.INDEPENDENT, unicodedata.normalize("NFC", latex))
-        self.tokens = ["", *reversed(_TOKEN.findall(latex))]
+        self.tokens = ["", *reversed(token.findall(latex))]
         self.depth = 0
         self.font = ""
 
@@ -128,6 +135,8 @@ class _Parser:
         token = self.take()
         if token.isalnum():
             return Symbol(token, font=self.font)
+        if token.startswith("\\node{"):
+            return _node(token)
         if token in _ENDS or token in "^_\\":
             raise MathError(f"unexpected {token}")
         self.depth += 1
