@@ -6,6 +6,7 @@ cmreport.write(results, "report.html", "report.pdf")
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from cmreport.model.errors import InputError, InternalError, SetupError, UsageError
@@ -13,6 +14,7 @@ from cmreport.version import VERSION
 
 __version__ = VERSION
 __all__ = [
+    "Comparison",
     "InputError",
     "InternalError",
     "Results",
@@ -20,22 +22,34 @@ __all__ = [
     "Spec",
     "UsageError",
     "analyze",
+    "build_site",
+    "diff",
+    "from_dagitty",
     "load",
     "loads",
+    "to_dagitty",
     "write",
 ]
 
 if TYPE_CHECKING:
     from cmreport.api import Results, Spec, analyze, load, loads, write
+    from cmreport.api.comparison import Comparison, diff
+    from cmreport.api.dagitty import from_dagitty, to_dagitty
+    from cmreport.site.publish import build_site
 else:
+    _HOMES = {
+        "Comparison": "api.comparison",
+        "diff": "api.comparison",
+        "from_dagitty": "api.dagitty",
+        "to_dagitty": "api.dagitty",
+        "build_site": "site.publish",
+    }
 
     def __getattr__(name: str) -> object:
         """Import the API on first use, so that the command line starts quickly."""
         if name not in __all__:
             raise AttributeError(f"module 'cmreport' has no attribute {name!r}")
-        from cmreport import api
-
-        return getattr(api, name)
+        return getattr(import_module(f"cmreport.{_HOMES.get(name, 'api')}"), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

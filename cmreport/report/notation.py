@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cmreport.model.design import Design, underlying
@@ -67,8 +67,6 @@ class _Scope:
     """How symbols print at one place in a formula. `bound` holds those of the enclosing sums."""
 
     index: str = ""
-    values: Mapping[str, str] = field(default_factory=dict)
-    parameters: Callable[[Probability], str] | None = None
     free: frozenset[str] = frozenset()
     bound: Mapping[str, Symbol] = field(default_factory=dict)
 
@@ -110,21 +108,10 @@ class Notation:
         """Such as "z, X* = x, m_2 = 1"."""
         return _breakable_if_long(_listed(self._settings(event, _Scope(index))))
 
-    def expression(
-        self,
-        expression: Expression,
-        *,
-        beside: Expression | None = None,
-        index: str = "",
-        values: Mapping[str, str] | None = None,
-        parameters: Callable[[Probability], str] | None = None,
-    ) -> str:
-        """Sums add primes to the symbols that are free in the expression, or in the one that it stands `beside`.
-
-        `values` gives other LaTeX for free symbols, and `parameters` what each probability is further conditioned on.
-        """
+    def expression(self, expression: Expression, beside: Expression | None = None) -> str:
+        """Sums add primes to the symbols that are free in the expression, or in the one that it stands `beside`."""
         free = frozenset(free_symbols(expression) + (free_symbols(beside) if beside else ()))
-        return self._print(expression, _Scope(index, values or {}, parameters, free))
+        return self._print(expression, _Scope(free=free))
 
     def equation(self, left: Expression, right: Expression) -> tuple[str, str]:
         return self.expression(left, beside=right), self.expression(right, beside=left)
@@ -170,14 +157,13 @@ class Notation:
     def _value(self, symbol: str, scope: _Scope) -> str:
         if symbol in scope.bound:
             return self._marked(symbol, scope.bound[symbol].latex())
-        return scope.values.get(symbol) or self._marked(symbol, _starred(self._values, symbol).latex(scope.index))
+        return self._marked(symbol, _starred(self._values, symbol).latex(scope.index))
 
     def _setting(self, node: str, value: Value, scope: _Scope) -> str:
         if isinstance(value, int):
             return f"{self.node(node, scope.index)} = {self.level(node, value)}"
         printed, name = self._value(value, scope), self.node(node, scope.index)
-        replaced = value in scope.values and value not in scope.bound
-        if printed == name or (value == node and not replaced and underlying(node) not in self._lettered):
+        if value == node and underlying(node) not in self._lettered:
             return printed
         return f"{name} = {printed}"
 
@@ -221,8 +207,6 @@ class Notation:
         given = self._settings(term.given, scope)
         if term.do:
             given.insert(0, rf"\mathrm{{do}}({_listed(self._settings(term.do, scope))})")
-        if scope.parameters and (parameters := scope.parameters(term)):
-            given.append(parameters)
         outcome = _listed(self._settings(term.outcome, scope))
         return _breakable_if_long(rf"p({outcome} \mid {BREAK}{_listed(given)})" if given else f"p({outcome})")
 

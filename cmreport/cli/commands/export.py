@@ -5,10 +5,9 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from cmreport.api.dagitty import to_dagitty
 from cmreport.api.files import design_inputs
 from cmreport.cli.output import deliver
-from cmreport.model.errors import UsageError
-from cmreport.spec.dagitty.from_design import export_dagitty
 from cmreport.spec.load import load_design
 
 
@@ -22,9 +21,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     design = load_design(arguments.spec)
-    effects = {number: query for number, query in enumerate(design.queries, 1) if query.term.do}
-    if arguments.query not in (None, *effects):
-        raise UsageError(f"the queries with do(...) are: {', '.join(map(str, effects)) or 'none'}")
-    query = effects.get(arguments.query or min(effects, default=0))
-    deliver(export_dagitty(design, query), arguments.output, design_inputs(design))
+    deliver(to_dagitty(design, arguments.query), arguments.output, design_inputs(design))
     return 0

@@ -7,9 +7,10 @@ import os
 import sys
 from pathlib import Path
 
-from cmreport.model.errors import InputError, Position, Problem, UsageError
-from cmreport.site.build import Site, build_site
-from cmreport.site.sources import Source, find_sources
+from cmreport.model.errors import UsageError
+from cmreport.site.build import build_site
+from cmreport.site.publish import site_of
+from cmreport.site.sources import Source
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,12 +25,8 @@ def run(arguments: argparse.Namespace) -> int:
     folder, out = arguments.folder, arguments.output
     if arguments.jobs is not None and arguments.jobs < 1:
         raise UsageError("--jobs must be at least 1")
-    if not os.path.isdir(folder):
-        raise InputError(Problem(Position(str(folder)), "There is no such folder."))
-    sources = find_sources(folder, out)
-    if not sources:
-        raise InputError(Problem(Position(str(folder)), "This folder holds no spec (.yaml) and no page (.md)."))
-    site = Site(folder, tuple(sources), arguments.title, arguments.pdf)
+    site = site_of(folder, out, arguments.title, arguments.pdf)
+    sources = site.sources
     outcome = build_site(site, out, arguments.jobs or cores(), show_progress)
     failed = [source.name for source in sources if source.name in outcome.problems]
     for name in failed:

@@ -1,0 +1,32 @@
+"""From a folder to a site, for the command line and for Python."""
+
+from __future__ import annotations
+
+import os
+from os import PathLike
+from pathlib import Path
+
+from cmreport.model.errors import InputError, Position, Problem, UsageError
+from cmreport.site import build
+from cmreport.site.sources import INDEX, find_sources
+
+
+def site_of(folder: Path, out: Path, title: str, pdf: bool) -> build.Site:
+    if not os.path.isdir(folder):
+        raise InputError(Problem(Position(str(folder)), "There is no such folder."))
+    sources = find_sources(folder, out)
+    if not sources:
+        raise InputError(Problem(Position(str(folder)), "This folder holds no spec (.yaml) and no page (.md)."))
+    return build.Site(folder, tuple(sources), title, pdf)
+
+
+def build_site(
+    folder: str | PathLike[str], out: str | PathLike[str], *, title: str = "", pdf: bool = False, jobs: int = 1
+) -> Path:
+    """Bring the site up to date and return its index. Broken specs raise InputError, once the rest is built."""
+    if jobs < 1:
+        raise UsageError("jobs must be at least 1")
+    outcome = build.build_site(site_of(Path(folder), Path(out), title, pdf), Path(out), jobs)
+    if outcome.problems:
+        raise InputError(*(problem for name in sorted(outcome.problems) for problem in outcome.problems[name]))
+    return Path(out, INDEX)
