@@ -14,7 +14,7 @@ from cmreport.report.document import Math, Row, Span, Table, Text
 # In points.
 TEXT_WIDTH, FIGURE_HEIGHT = 470.0, 590.0
 LANDSCAPE_WIDTH, LANDSCAPE_FIGURE_HEIGHT = 680.0, 410.0
-BODY_SIZE, TABLE_SIZE, SMALL_TABLE_SIZE = 10.5, 9.0, 7.5
+BODY_SIZE, TABLE_SIZE, CLOSE_TABLE_SIZE, SMALL_TABLE_SIZE = 10.5, 9.0, 8.3, 7.5
 # In em.
 CELL_PADDING = 0.9
 _LINE_HEIGHT, _ROW_PADDING = 1.28, 0.52
@@ -50,12 +50,14 @@ def fit_columns(table: Table, outline: Outline, room: float = TEXT_WIDTH) -> Col
     for width, size in ((room, TABLE_SIZE), (room, SMALL_TABLE_SIZE), (LANDSCAPE_WIDTH, SMALL_TABLE_SIZE)):
         if sum(least) <= width / size:
             break
+    unwrapped = [max(least[i], _widest(body, i, 1) + CELL_PADDING) for i in range(count)]
+    if room / TABLE_SIZE < sum(unwrapped) <= room / CLOSE_TABLE_SIZE:
+        size = CLOSE_TABLE_SIZE
     total = width / size
     # Heads wrap before cells do.
-    for rows in ([head, *body], body):
-        most = [max(least[i], _widest(rows, i, 1) + CELL_PADDING) for i in range(count)]
-        if sum(most) <= total:
-            break
+    most = [max(unwrapped[i], _widest([head], i, 1) + CELL_PADDING) for i in range(count)]
+    if sum(most) > total:
+        most = unwrapped
     # Widths in proportion to the square root of the text's length keep rows low.
     wishes = table.widths if len(table.widths) == count else [length**0.5 for length in most]
     widths = _shared(least, most, wishes, total)

@@ -97,7 +97,7 @@ class _Writer(PandocWriter):
         return self.turned([*_styled("Figure", [image]), *_styled("Image Caption", caption)], picture.landscape)
 
     def cell(self, text: Text, columns: geometry.Columns) -> list[Node]:
-        style = "Small Table Text" if columns.size < geometry.TABLE_SIZE else "Table Text"
+        style = "Small Table Text" if columns.size == geometry.SMALL_TABLE_SIZE else "Table Text"
         return _styled(style, self.text(text) or [node("Str", "")])
 
     def table(self, caption: list[Node], body: Node, note: list[Node], columns: geometry.Columns) -> list[Node]:

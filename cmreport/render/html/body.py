@@ -14,6 +14,7 @@ from cmreport.render.html.inline import InlineWriter, id_attribute
 from cmreport.render.math.boxes import em
 from cmreport.report.document import Box, Equations, Figure, Items, Paragraph, Prose, Section, Table
 
+_SIZES = {geometry.CLOSE_TABLE_SIZE: " close", geometry.SMALL_TABLE_SIZE: " dense"}
 _LEAD_IN_CHARACTERS = 260
 # What opens a section with a landscape table, and goes with the heading onto that page.
 _BEFORE_LANDSCAPE = re.compile(r'(<p class="lead-in">.*\n)?(?=<div class="table[^"]* landscape)')
@@ -145,7 +146,7 @@ class BodyWriter(InlineWriter):
             html = f'<p class="caption">{self.text(table.caption)}</p>{html}'
         if table.note:
             html += f'<p class="table-note">{self.text(table.note)}</p>'
-        kind = "table" + " dense" * (columns.size < geometry.TABLE_SIZE) + " landscape" * columns.landscape
+        kind = "table" + _SIZES.get(columns.size, "") + " landscape" * columns.landscape
         kind += " short" * (columns.height <= _UNBROKEN_TABLE_HEIGHT)
         return f'<div class="{kind}"{id_attribute(table.id)}>{html}</div>'
 

@@ -41,7 +41,9 @@ def chain(lines: Sequence[EquationLine], writer: InlineWriter, width: float) -> 
         source = "" if writer.paged else " ".join(map(portable, (line.left, line.relation, line.right))).strip()
         copy = f' data-latex="{escape(source)}"' if source else ""
         classes = (
-            "equation" + " short" * (len(rows) <= _ROWS_KEPT_TOGETHER) + " lead-in" * (not written and len(lines) > 1)
+            "equation"
+            + " short" * (len(rows) <= _ROWS_KEPT_TOGETHER)
+            + " lead-in" * (len(lines) > 1 and len(written) in (0, len(lines) - 2))
         )
         written.append(f'<div class="{classes}"{id_attribute(line.id)}{copy}>{html}</div>')
     return f'<div class="chain">{"".join(written)}</div>'
