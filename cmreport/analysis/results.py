@@ -69,7 +69,7 @@ class Analysis:
     def advice(self) -> tuple[Advice, ...]:
         from cmreport.analysis.advice.advise import advise
 
-        return tuple(advise(self.identifier, answer) for answer in self.answers)
+        return advise(self.identifier, self.answers)
 
     @cached_property
     def records(self) -> Records | None:

@@ -51,8 +51,9 @@ def amendment(difference: Difference) -> Document:
     return Document(
         title=f"Amendment: {new.study.title}" if new.study.title else "Amendment to a study design",
         sections=(
-            Section("summary", "Summary", (Paragraph(_summary(difference, found)), figure), numbered=False),
+            Section("summary", "Summary", (Paragraph(_summary(difference, found)),), numbered=False),
             *(Section(topic.id, topic.title, tuple(_blocks(topic, difference))) for topic in found),
+            Section("diagram", "The amended design", (figure,)),
         ),
         authors=() if blind else new.study.authors,
         date=new.study.date,

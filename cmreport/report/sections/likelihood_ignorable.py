@@ -55,12 +55,16 @@ def _row(context: Context, node: str) -> Row:
     ignorable = node in likelihood.ignorable
     reason: Text = "It depends on no variable."
     if lacking := unrecorded_conditions(design, node, likelihood.observed[node]):
-        reason = "It depends on ", symbols(notation, lacking), ", not on record for all who reached this step."
+        reason = (
+            "It depends on ",
+            symbols(notation, lacking),
+            ", which some who reached this step do not have on record.",
+        )
     elif not ignorable and not design.node(node).known:
         reason = "Those whom it leaves out cannot be listed, so it stands inside the conditional form’s integrals."
     elif not ignorable:
         reason = "It is integrated over for people whose records depend on it but do not show it."
     elif causes := _causes(context, node):
-        reason = "It depends only on ", symbols(notation, causes), ", on record for all who reached this step."
+        reason = "It depends only on ", symbols(notation, causes), ", which all who reached this step have on record."
     answer = Span("yes", "Yes") if ignorable else Span("no", "No")
     return Row((named(notation, node, capital=True), answer, reason), notation.key(node))

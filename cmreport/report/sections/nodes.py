@@ -86,7 +86,7 @@ def _parents(context: Context, name: str) -> Text:
 def _holders(context: Context, name: str) -> Text:
     design, notation = context.design, context.notation
     home = design.home(name)
-    if home is None:
+    if home is None or (name == POPULATION and not design.population.known):
         return "Nobody"
     if name in design.measured_by:
         return ("Only as ", symbol(notation, name + "*"))

@@ -171,12 +171,12 @@ def _two_models(context: Context, answer: Answer, witness: TwoModels, pointer: T
     outside = " and the same external laws" if design.external else ""
     return (
         (reason, " ") if reason else (),
-        "Two explicit models prove it. Both fit the diagram",
+        "The proof is a pair of explicit models. Both fit the diagram",
         (", using only ", _lit(context, "the highlighted edges", witness.subgraph), pointer, ",") if pointer else (),
         f" and give the same distribution of the recorded data{outside}, to 12 digits. Yet ",
         Math(notation.expression(witness.cell)),
         f" is {one:.{digits}f} in one and {two:.{digits}f} in the other.",
-        " The results in JSON list the models in full." if answer is first else (),
+        " The JSON output holds both models." if answer is first else (),
     )
 
 
