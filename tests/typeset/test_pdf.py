@@ -8,11 +8,12 @@ from PIL import Image
 from pypdf import PdfReader
 
 from cmreport.model.errors import SetupError
+from cmreport.render.figures import draw
 from cmreport.render.formats import render
 from cmreport.render.html import print_page
 from cmreport.render.pdf import write_pdf
-from cmreport.report.document import Document, Paragraph, Section
-from tests.typeset.awkward import LABELS, awkward
+from cmreport.report.document import Document, Figure, Paragraph, Section
+from tests.typeset.awkward import GRAPH, LABELS, awkward
 
 SHORT = Document("Title", (Section("a", "A", (Paragraph("Text"),)),))
 
@@ -110,3 +111,13 @@ def test_without_pango_html_works_and_pdf_says_what_to_install(monkeypatch):
     assert b"Text" in render(SHORT, ".html", "a")["a.html"]
     with pytest.raises(SetupError, match="apt install libpango"):
         render(SHORT, ".pdf", "a")
+
+
+def test_a_wide_figure_has_a_landscape_page_with_its_caption(monkeypatch):
+    drawing = replace(draw.draw(GRAPH, 470), width=900, height=200, landscape=True)
+    monkeypatch.setattr(draw, "draw", lambda picture, width: drawing)
+    blocks = (Paragraph("Before"), Figure("wide", GRAPH, "Its caption.", "A chain."), Paragraph("After"))
+    pages = PdfReader(io.BytesIO(pdf_of(Document("Title", (Section("a", "A", blocks),))))).pages
+    assert [page.mediabox.width > page.mediabox.height for page in pages] == [False, True, False]
+    assert "Smoking" in pages[1].extract_text()
+    assert "Its caption." in pages[1].extract_text()
