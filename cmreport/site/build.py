@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -99,10 +100,13 @@ def _build_all(site: Site, sources: Sequence[Source], jobs: int) -> Iterator[tup
         yield from ((source, build_source(site, source)) for source in sources)
         return
     from concurrent.futures import ProcessPoolExecutor, as_completed
+    from multiprocessing import get_context
 
+    # A forked child would inherit polars' thread pool without its threads, and wait for them for ever.
+    context = get_context("spawn" if "polars" in sys.modules else None)
     # An interruption is the parent's to handle.
     deaf = (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(min(jobs, len(sources)), initializer=signal.signal, initargs=deaf)
+    pool = ProcessPoolExecutor(min(jobs, len(sources)), context, initializer=signal.signal, initargs=deaf)
     try:
         waiting = {pool.submit(build_source, site, source): source for source in sources}
         for future in as_completed(waiting):
