@@ -25,7 +25,7 @@ def _row(name: str, designs: list[Design]) -> list[str]:
         identifier = Identifier(design)
         answers = [identifier.answer(query) for query in design.queries]
         verdicts.update(answer.verdict for answer in answers)
-        times["advice"] += [run_call(partial(advise, identifier, answer)).cpu for answer in answers]
+        times["advice"] += [run_call(partial(advise, identifier, answers)).cpu / len(answers)] * len(answers)
         tangent_of.cache_clear()
         for answer in answers:
             times[answer.verdict].append(run_call(partial(counterexample, design, answer.query.term)).cpu)

@@ -53,5 +53,5 @@ def find_open_path(graph: Graph, a: int, b: int, given: int) -> OpenPath | None:
     openers = 0
     for before, node, after in zip(path.arrows, path.nodes[1:], path.arrows[1:], strict=False):
         if before.endswith(">") and after.startswith("<"):
-            openers |= 1 << next(bits(graph.descendants(graph.mask([node])) & given))
+            openers |= 1 << bits(graph.descendants(graph.mask([node])) & given)[0]
     return OpenPath(path, graph.names(openers))

@@ -7,29 +7,30 @@ repeatable and visits parents first. `mask` and `names` convert.
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from heapq import heapify, heappop, heappush
 
 Edge = tuple[str, str]
 
 
-def bits(nodes: int) -> Iterator[int]:
-    """The members' indices, lowest first."""
+@lru_cache(maxsize=1 << 14)
+def bits(nodes: int) -> tuple[int, ...]:
+    """The members' indices, lowest first. A search asks for the same few sets over and over."""
+    found = []
     while nodes:
         lowest = nodes & -nodes
-        yield lowest.bit_length() - 1
+        found.append(lowest.bit_length() - 1)
         nodes ^= lowest
+    return tuple(found)
 
 
 def union(sets: Sequence[int], nodes: int) -> int:
     """The union of `sets[i]` over the members i of `nodes`."""
     found = 0
-    while nodes:
-        lowest = nodes & -nodes
-        found |= sets[lowest.bit_length() - 1]
-        nodes ^= lowest
+    for i in bits(nodes):
+        found |= sets[i]
     return found
 
 
@@ -173,10 +174,13 @@ class Graph:
         parents, children, siblings = self.parents, self.children, self.siblings
         by_tail, by_head = new_tail, new_head = source, 0
         while new_tail | new_head:
-            going_up = (new_tail & ~given | new_head & given) & ~into
-            going_down = (new_tail | new_head) & ~given & ~out_of
-            new_tail = union(parents, going_up) & ~out_of & ~by_tail
-            new_head = (union(children, going_down) | union(siblings, going_up)) & ~into & ~by_head
+            tails = heads = 0
+            for i in bits((new_tail & ~given | new_head & given) & ~into):
+                tails |= parents[i]
+                heads |= siblings[i]
+            for i in bits((new_tail | new_head) & ~given & ~out_of):
+                heads |= children[i]
+            new_tail, new_head = tails & ~out_of & ~by_tail, heads & ~into & ~by_head
             by_tail |= new_tail
             by_head |= new_head
         return by_tail | by_head

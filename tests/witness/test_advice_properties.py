@@ -180,7 +180,7 @@ def check_design(design, counts, thorough):
     identifier = Identifier(design)
     for query in design.queries:
         answer = identifier.answer(query)
-        advice = advise(identifier, answer)
+        (advice,) = advise(identifier, [answer])
         if answer.derivation is None:
             check_failure(design, answer, advice, counts)
             continue

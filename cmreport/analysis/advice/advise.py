@@ -1,7 +1,8 @@
-"""All the advice on one query."""
+"""All the advice on a design's queries."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from cmreport.analysis.advice.coverage import Coverage
@@ -11,6 +12,7 @@ from cmreport.analysis.advice.reliance import reliance
 from cmreport.analysis.advice.rescue import rescues
 from cmreport.analysis.advice.results import Advice, Method, Methods, PlannedAdjustment
 from cmreport.analysis.advice.survivors import survivors
+from cmreport.analysis.advice.trials import Variants
 from cmreport.analysis.identification.adjustment import adjustment_fault
 from cmreport.analysis.identification.identifier import Identifier
 from cmreport.analysis.identification.results import Answer
@@ -19,7 +21,12 @@ from cmreport.analysis.identification.setting import DeadEndError
 _HOPELESS = Method("invalid", "not identified")
 
 
-def advise(identifier: Identifier, answer: Answer) -> Advice:
+def advise(identifier: Identifier, answers: Iterable[Answer]) -> tuple[Advice, ...]:
+    variants, coverage = Variants(identifier.design), Coverage(identifier.design)
+    return tuple(_advice(identifier, variants, coverage, answer) for answer in answers)
+
+
+def _advice(identifier: Identifier, variants: Variants, coverage: Coverage, answer: Answer) -> Advice:
     design, query = identifier.design, answer.query
     planned = None
     if query.adjust is not None:
@@ -30,10 +37,9 @@ def advise(identifier: Identifier, answer: Answer) -> Advice:
             Methods(_HOPELESS, _HOPELESS, _HOPELESS) if answer.witness and design.selections else None,
             planned,
             survivors(identifier, answer),
-            rescues(design, query.term, answer.witness) if answer.witness else (),
+            rescues(variants, query.term, answer.witness) if answer.witness else (),
         )
-    coverage = Coverage(design)
     sets = (planned.members,) if planned and not planned.fault else adjustment_sets(identifier, answer)
     found = plans(coverage, answer, sets)
     methods = judge_methods(identifier, coverage, answer, found) if found and design.selections else None
-    return Advice(methods, planned, reliance=reliance(design, query.term, answer.derivation))
+    return Advice(methods, planned, reliance=reliance(variants, query.term, answer.derivation))

@@ -134,7 +134,7 @@ class _Judge:
         graph, coverage = self.graph, self.coverage
         left, weights = self.steps, list[Weight]()
         while not self._ignorable(left):
-            removable = list(bits(graph.mask(coverage.innermost(left)) & self.linked & ~self.plan.given))
+            removable = bits(graph.mask(coverage.innermost(left)) & self.linked & ~self.plan.given)
             options = ((step, self._predictors(step, left, restored[step])) for step in reversed(removable))
             step, predictors = next((option for option in options if option[1] is not None), (0, None))
             if predictors is None:
@@ -188,7 +188,7 @@ class _Judge:
         for node in bits(self.plan.variables):
             common &= coverage.needs(1 << node)
         fixed = self.plan.given | graph.mask(self.design.chain(self.frame or POPULATION))
-        groups = [fixed | coverage.needs(1 << node) for node in reversed(list(bits(common & ~fixed)))] + [fixed]
+        groups = [fixed | coverage.needs(1 << node) for node in reversed(bits(common & ~fixed))] + [fixed]
         among = next(filter(self._ignorable, groups), None)
         if among is None:
             return None

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cmreport.analysis.advice.results import Addition, Reliance
-from cmreport.analysis.advice.trials import Trials
+from cmreport.analysis.advice.trials import Trials, Variants
 from cmreport.analysis.identification.results import Derivation
 from cmreport.analysis.witness.submodel import events
 from cmreport.model.design import POPULATION, Design
@@ -18,10 +18,12 @@ from cmreport.model.graph import Graph, bits
 
 MOST_SCREENED = 600
 MOST_SEPARATIONS = 24
+# An addition that a short search leaves open is seldom settled by a longer one.
+EFFORT = 0.5
 
 
-def reliance(design: Design, term: Probability, derivation: Derivation) -> Reliance:
-    trials, graph = Trials(design, term), design.graph
+def reliance(variants: Variants, term: Probability, derivation: Derivation) -> Reliance:
+    design, trials, graph = variants.design, Trials(variants, term, EFFORT), variants.design.graph
     additions = list(_additions(design, term, derivation))
     screened = additions[: MOST_SCREENED * 20 // max(20, len(graph.nodes))]
     suspect = _undoing(graph, derivation, screened)

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 from cmreport.analysis.advice.coverage import Coverage
 from cmreport.analysis.advice.results import Margin, Recording, Removal, Rescue
-from cmreport.analysis.advice.trials import Trials
+from cmreport.analysis.advice.trials import Trials, Variants
 from cmreport.analysis.witness.results import Subgraph, Witness
 from cmreport.analysis.witness.submodel import enclosing, events
-from cmreport.model.design import POPULATION, Design, data_node
+from cmreport.model.design import POPULATION, data_node
 from cmreport.model.expression import Probability
 
 MOST_CHANGES = 4
@@ -20,16 +20,17 @@ MOST_ALTERNATIVES = 3
 Kinds = tuple[type[Recording | Margin | Removal], ...]
 
 
-def rescues(design: Design, term: Probability, witness: Witness) -> tuple[Rescue, ...]:
+def rescues(variants: Variants, term: Probability, witness: Witness) -> tuple[Rescue, ...]:
     """Single changes of each kind if any will do, else a few of that kind, and failing all that a mixture."""
-    search = _Search(design, term)
+    search = _Search(variants, term)
     found = [rescue for kind in (Recording, Margin, Removal) for rescue in search.of_kinds((kind,), witness.subgraph)]
     return tuple(found or search.of_kinds((Recording, Margin, Removal), witness.subgraph))
 
 
 class _Search:
-    def __init__(self, design: Design, term: Probability) -> None:
-        self.design, self.term, self.trials = design, term, Trials(design, term)
+    def __init__(self, variants: Variants, term: Probability) -> None:
+        design = self.design = variants.design
+        self.term, self.trials = term, Trials(variants, term)
         self.coverage, graph = Coverage(design), design.graph
         self.asked = {node for node, _ in events(term) if node in design.variables}
         outcome, causes = graph.mask(dict(term.outcome)), graph.mask(dict(term.do or term.given))

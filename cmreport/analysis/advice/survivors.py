@@ -8,9 +8,9 @@ from dataclasses import replace
 from cmreport.analysis.advice.coverage import Coverage
 from cmreport.analysis.advice.plans import adjustment_sets
 from cmreport.analysis.advice.results import Survivor
-from cmreport.analysis.advice.trials import evident_failure
 from cmreport.analysis.identification.identifier import Identifier
 from cmreport.analysis.identification.results import Answer
+from cmreport.analysis.witness.censoring import censoring_witness
 from cmreport.model.expression import Event, Probability
 from cmreport.model.graph import union
 
@@ -41,7 +41,9 @@ def survivors(identifier: Identifier, answer: Answer) -> tuple[Survivor, ...]:
 
 
 def _has_formula(identifier: Identifier, term: Probability) -> bool:
-    return not evident_failure(identifier.design, term) and identifier.derivation(term) is not None
+    if censoring_witness(identifier.design, term):
+        return False
+    return identifier.is_evident(term) or identifier.derivation(term) is not None
 
 
 def _free(names: tuple[str, ...]) -> Event:

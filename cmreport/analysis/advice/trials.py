@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
 
 from cmreport.analysis.advice.results import Addition, Change, Margin, Recording, Removal
-from cmreport.analysis.identification.causal import in_causal_model
 from cmreport.analysis.identification.identifier import Identifier
-from cmreport.analysis.identification.setting import DeadEndError
-from cmreport.analysis.identification.writeup import Writeup
-from cmreport.analysis.witness.find import graphical_witness
+from cmreport.analysis.witness.candidates import Candidate, Candidates
+from cmreport.analysis.witness.censoring import censoring_witness
+from cmreport.analysis.witness.hedge import hedge_witness
 from cmreport.analysis.witness.results import Subgraph
 from cmreport.analysis.witness.search import failing_subgraph
 from cmreport.model.design import Design, External, Selection
@@ -21,59 +21,78 @@ from cmreport.model.expression import Probability
 # its time grows with the square of the size.
 RUN_WORK, FEWEST_RUNS, MOST_RUNS = 1600, 8, 80
 SEARCH_WORK, MOST_FRUITLESS = 4000, 12
-TRIES = 16
+FEW_TRIES, TRIES = 2, 16
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """A formula, or the part of the graph on which the query provably fails, or neither."""
 
     identified: bool = False
     failure: Subgraph | None = None
 
 
+class Variants:
+    """A design with changes. Its queries try much the same ones, and so share each one's graph and proofs."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self._identifiers: dict[tuple[Change, ...], Identifier] = {}
+
+    def identifier(self, changes: Sequence[Change]) -> Identifier:
+        if (key := tuple(changes)) not in self._identifiers:
+            self._identifiers[key] = Identifier(changed(self.design, changes))
+        return self._identifiers[key]
+
+
 class Trials:
-    def __init__(self, design: Design, term: Probability) -> None:
-        self.design, self.term = design, term
-        size = len(design.graph.nodes)
+    def __init__(self, variants: Variants, term: Probability, effort: float = 1) -> None:
+        self.variants, self.term, self.effort = variants, term, effort
+        size = len(variants.design.graph.nodes)
         self.left = min(MOST_RUNS, max(FEWEST_RUNS, RUN_WORK // size))
         self._fruitless_left = min(MOST_FRUITLESS, max(1, SEARCH_WORK // size**2))
         self._outcomes: dict[frozenset[Change], Outcome] = {}
 
     def run(self, changes: Sequence[Change], expect_formula: bool = False) -> Outcome:
-        """Neither a formula nor a failure once the budget is spent. `expect_formula` skips the search for a failure."""
+        """Neither a formula nor a failure once the budget is spent. `expect_formula` takes only the quickest look."""
         if (key := frozenset(changes)) not in self._outcomes:
             if not self.left:
                 return Outcome()
             self.left -= 1
-            self._outcomes[key] = self._outcome(changed(self.design, changes), expect_formula)
+            self._outcomes[key] = self._outcome(changes, expect_formula)
         return self._outcomes[key]
 
-    def _outcome(self, design: Design, expect_formula: bool) -> Outcome:
-        """The quick proofs of failure come first, because a search for a formula is slowest when there is none."""
-        term = self.term
-        if not expect_formula and (failure := evident_failure(design, term)):
+    def _outcome(self, changes: Sequence[Change], expect_formula: bool) -> Outcome:
+        """Formulas and failures are sought in turn, the quick ways first: each is slowest where there is none."""
+        identifier, term = self.variants.identifier(changes), self.term
+        design = identifier.design
+        if censoring := censoring_witness(design, term):
+            return Outcome(failure=censoring.subgraph)
+        if identifier.is_evident(term):
+            return Outcome(identified=True)
+        if expect_formula:
+            return Outcome()
+        if witness := (hedge := identifier.hedge(term)) and hedge_witness(design, term, hedge):
+            return Outcome(failure=witness.subgraph)
+        searched, candidates = self._fruitless_left > 0, Candidates(design, term)
+        every = islice(candidates, TRIES) if searched else iter(candidates.likely)
+        likely = islice(every, len(candidates.likely) + FEW_TRIES)
+        if failure := failing_subgraph(design, term, _using(changes, likely)):
             return Outcome(failure=failure)
-        identifier, searched = Identifier(design), self._fruitless_left > 0
-        if searched and identifier.derivation(term):
+        if searched and identifier.derivation(term, self.effort):
             return Outcome(identified=True)
         # Without selections or external laws the search ends quickly, at a hedge.
         self._fruitless_left -= bool(design.selections or design.external)
-        if expect_formula:
-            return Outcome()
-        with suppress(DeadEndError):
-            setting = identifier.setting
-            hedge = in_causal_model(setting, setting.term(term), Writeup(setting), 1).hedge
-            if witness := hedge and graphical_witness(design, term, hedge):
-                return Outcome(failure=witness.subgraph)
-        return Outcome(failure=failing_subgraph(design, term, TRIES) if searched else None)
+        return Outcome(failure=failing_subgraph(design, term, _using(changes, every)))
 
 
-def evident_failure(design: Design, term: Probability) -> Subgraph | None:
-    """Where the term fails for a reason that is quick to find."""
-    if witness := graphical_witness(design, term, None):
-        return witness.subgraph
-    return failing_subgraph(design, term, None) if design.selections else None
+def _using(changes: Sequence[Change], candidates: Iterable[Candidate]) -> Iterable[Candidate]:
+    """Edges are added to a design that has a formula, so no part of the graph fails without one of them."""
+    added = [{change.tail, change.head} for change in changes if isinstance(change, Addition)]
+    return (
+        candidate
+        for candidate in candidates
+        if not added or any(set(edge) in added for edge in candidate.subgraph.arrows + candidate.subgraph.confounded)
+    )
 
 
 def changed(design: Design, changes: Sequence[Change]) -> Design:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from cmreport.analysis.identification.proof import Claim, Move
 from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
-from cmreport.model.expression import ONE, Indicator, Number, add, product, ratio, substitute, summed
+from cmreport.model.expression import Indicator, Number, add, product, ratio, substitute, summed
 from cmreport.model.graph import bits, union
 
 
@@ -186,9 +186,3 @@ def excluded(setting: Setting, term: Term) -> Move:
         raise DeadEndError
     marks = [Indicator(name, 0) for name in setting.names(out & ~term.zeros)]
     return Move(term, "nesting", (setting.vary(term, term.outcome & ~out),), lambda rest: product([*marks, rest]))
-
-
-def certain(term: Term) -> Move:
-    if term.outcome:
-        raise DeadEndError
-    return Move(term, "certain", (), lambda: ONE)

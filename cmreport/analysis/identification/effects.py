@@ -115,7 +115,7 @@ def _district_factor(setting: Setting, graph: Graph, term: Term, district: int, 
 
     actions = union(graph.parents, ancestral) & world
     conditionals, claims = [], []
-    for node in reversed(list(bits(outer))):
+    for node in reversed(bits(outer)):
         past = ancestral & (1 << node) - 1
         pillow = graph.pillow(node, past) & ~world
         conditionals.append(setting.vary(values, 1 << node, pillow, actions))
@@ -132,7 +132,7 @@ def _district_factor(setting: Setting, graph: Graph, term: Term, district: int, 
             proof = ancestors
             continue
         # Each run of the district's members, in order, is the ratio of two margins.
-        order = list(bits(inside))
+        order = bits(inside)
         ends = [(2 << a) - 1 for a, b in zip(order, [*order[1:], None], strict=True) if _turns(smaller, a, b)]
         margins = [_margin(setting, ancestors, factor(inside & end)) for end in reversed(ends)]
         needs = tuple(margin.move.term for margin in margins)

@@ -12,9 +12,9 @@ from cmreport.analysis.identification.assurance import Check, positivity
 from cmreport.analysis.identification.causal import in_causal_model
 from cmreport.analysis.identification.factors import recover_factors
 from cmreport.analysis.identification.recovery import Recovery
-from cmreport.analysis.identification.results import Answer, CausalAnswer, Derivation, Verdict
+from cmreport.analysis.identification.results import Answer, CausalAnswer, Derivation, Hedge, Verdict
 from cmreport.analysis.identification.search import Search
-from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
+from cmreport.analysis.identification.setting import DeadEndError, Setting
 from cmreport.analysis.identification.writeup import Writeup
 from cmreport.analysis.witness.find import counterexample, graphical_witness
 from cmreport.model.design import Design, Query
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # Budgets count d-separation tests, not seconds, so that results repeat. A test costs more in a larger graph, so the
 # longer attempts get their WORK divided by its number of nodes.
+BRIEF_TESTS = 40
 FIRST_TESTS = 400
 FIRST_TESTS_PER_NODE = 4
 SECOND_WORK = 300_000
@@ -39,6 +40,7 @@ class Identifier:
         self._recovery = Recovery(self.setting)
         self._check = Check(design)
         self._size = len(design.graph.nodes)
+        self._first_tests = FIRST_TESTS + FIRST_TESTS_PER_NODE * self._size
 
     def answer(self, query: Query) -> Answer:
         """The verdict with all that a report shows of it; a formula is checked where that is tractable."""
@@ -51,37 +53,43 @@ class Identifier:
 
     def verdict(self, term: Probability) -> Verdict:
         """The verdict alone, without the longer searches."""
-        return self._decide(Query("", term), thorough=False).verdict
+        return "identified" if self.is_evident(term) else self._decide(Query("", term), thorough=False).verdict
 
-    def derivation(self, term: Probability) -> Derivation | None:
-        """A formula, if the known methods find one quickly. None proves nothing."""
-        return self._first_attempt(term, Writeup(self.setting), 1)[1]
+    def is_evident(self, term: Probability) -> bool:
+        """Whether a formula turns up at once, as most do. It is not written out, and False proves nothing."""
+        with self.setting.budget(BRIEF_TESTS + self._size):
+            self._recovery.restart()
+            return bool(self._recovery.prove(self.setting.term(term)))
+        return False
 
-    def _first_attempt(
-        self, term: Probability, writeup: Writeup, most_sets: int
-    ) -> tuple[CausalAnswer, Derivation | None]:
-        try:
-            wanted = self.setting.term(term)
-        except DeadEndError:
-            return CausalAnswer(), None
-        causal = in_causal_model(self.setting, wanted, writeup, most_sets)
-        return causal, self._recover(wanted, causal, writeup, FIRST_TESTS + FIRST_TESTS_PER_NODE * self._size)
+    def derivation(self, term: Probability, effort: float = 1) -> Derivation | None:
+        """A formula, if the known methods find one quickly, with this share of their budget. None proves nothing."""
+        writeup = Writeup(self.setting)
+        return self._recover(term, self._causal(term, writeup, 1), writeup, int(effort * self._first_tests))
+
+    def hedge(self, term: Probability) -> Hedge | None:
+        return self._causal(term, Writeup(self.setting), 1).hedge if term.do else None
+
+    def _causal(self, term: Probability, writeup: Writeup, most_sets: int) -> CausalAnswer:
+        with suppress(DeadEndError):
+            return in_causal_model(self.setting, self.setting.term(term), writeup, most_sets)
+        return CausalAnswer()
 
     def _decide(self, query: Query, thorough: bool) -> Answer:
         """Formulas and witnesses are sought in turn, the quick ways first."""
         design, term, writeup = self.design, query.term, Writeup(self.setting)
-        causal, derivation = self._first_attempt(term, writeup, MOST_SETS if thorough else 1)
-        witness = None if derivation else graphical_witness(design, term, causal.hedge) or counterexample(design, term)
+        causal = self._causal(term, writeup, MOST_SETS if thorough else 1)
+        witness = graphical_witness(design, term, causal.hedge)
+        derivation = None if witness else self._recover(term, causal, writeup, self._first_tests)
+        if not derivation and not witness:
+            witness = counterexample(design, term)
         if thorough and not derivation and not witness:
-            with suppress(DeadEndError):
-                wanted = self.setting.term(term)
-                derivation = self._recover(wanted, causal, writeup, SECOND_WORK // self._size)
-                derivation = derivation or self._search(wanted, writeup)
+            derivation = self._recover(term, causal, writeup, SECOND_WORK // self._size) or self._search(term, writeup)
             witness = None if derivation else counterexample(design, term, further=True)
         verdict: Verdict = "identified" if derivation else "not-identified" if witness else "undecided"
         return Answer(query, verdict, causal, derivation, witness=witness)
 
-    def _recover(self, term: Term, causal: CausalAnswer, writeup: Writeup, tests: int) -> Derivation | None:
+    def _recover(self, term: Probability, causal: CausalAnswer, writeup: Writeup, tests: int) -> Derivation | None:
         recovery, setting = self._recovery, self.setting
         # Only an experiment, or a selection that changes the variables, can get round a hedge.
         if (
@@ -93,10 +101,10 @@ class Identifier:
         if causal.derivation and term.do:
             with setting.budget(tests):
                 recovery.restart()
-                return recover_factors(recovery, term, causal.derivation, writeup)
+                return recover_factors(recovery, setting.term(term), causal.derivation, writeup)
         with setting.budget(tests):
             recovery.restart()
-            return writeup.derivation(recovery.prove(term))
+            return writeup.derivation(recovery.prove(setting.term(term)))
         return None
 
     @cached_property
@@ -106,10 +114,10 @@ class Identifier:
 
         return Pruning(self.setting, blind_networks(self.design))
 
-    def _search(self, term: Term, writeup: Writeup) -> Derivation | None:
+    def _search(self, term: Probability, writeup: Writeup) -> Derivation | None:
         recovery = Recovery(self.setting)
         recovery.proofs = self._recovery.proofs
         recovery.hopeless = self._pruning.hopeless
         with self.setting.budget((SEARCH_WORK if self._pruning.networks else UNPRUNED_SEARCH_WORK) // self._size):
-            return writeup.derivation(Search(recovery).run(term))
+            return writeup.derivation(Search(recovery).run(self.setting.term(term)))
         return None

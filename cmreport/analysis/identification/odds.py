@@ -12,7 +12,7 @@ from cmreport.analysis.identification.proof import Claim, Move, Proof
 from cmreport.analysis.identification.setting import DeadEndError, Term
 from cmreport.analysis.identification.sources import Sources
 from cmreport.model.expression import Expression, Part, Use, product, ratio, summed
-from cmreport.model.graph import bits, union
+from cmreport.model.graph import bits
 
 MOST_ODDS_TERMS = 130
 
@@ -20,7 +20,7 @@ MOST_ODDS_TERMS = 130
 def odds_ratio(sources: Sources, term: Term) -> Proof:
     setting = sources.setting
     indicators = (setting.need(term.outcome) | term.outcome & setting.selections) & ~term.given
-    if indicators.bit_count() < 2 or term.outcome & term.fixed or union(setting.enclosing, indicators) & ~term.given:
+    if indicators.bit_count() < 2 or term.outcome & term.fixed or setting.around(indicators) & ~term.given:
         raise DeadEndError
     full = setting.vary(term, term.outcome | indicators)
 

@@ -22,7 +22,7 @@ def peel(sources: Sources, term: Term, prove: Prove, partly: bool = False) -> Pr
     for node in bits(rest):
         groups[setting.needs[node]] = groups.get(setting.needs[node], 0) | 1 << node
     latest_first = [groups[need] for need in sorted(groups, key=lambda need: (-need.bit_count(), -need))]
-    candidates = list(dict.fromkeys([*latest_first, *(1 << node for node in reversed(list(bits(rest))))]))
+    candidates = list(dict.fromkeys([*latest_first, *(1 << node for node in reversed(bits(rest)))]))
 
     def complete(block: int) -> bool:
         if block in (0, rest) or not setting.missing(term, block):
@@ -47,7 +47,7 @@ def sequential(setting: Setting, term: Term, prove: Prove) -> Proof:
         if missing & term.nodes:
             raise DeadEndError
         graph, allowed = setting.context(term, term.given), setting.selections & ~setting.unknown & ~missing
-        for node in reversed(list(bits(term.outcome & setting.variables))):
+        for node in reversed(bits(term.outcome & setting.variables)):
             last = 1 << node
             if setting.missing(term, last):
                 extra = graph.separator(last, missing, allowed, term.nodes & ~last)

@@ -16,7 +16,7 @@ from cmreport.analysis.identification.proof import Move, Proof, follow
 from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
 from cmreport.analysis.identification.sources import Sources
 from cmreport.analysis.identification.weighting import Weighting
-from cmreport.model.graph import bits, union
+from cmreport.model.graph import bits
 
 MOST_DEPTH = 40
 SETS_TRIED = 4
@@ -43,8 +43,8 @@ class Recovery:
             return self.proofs[term]
         if term in self._tried:
             raise DeadEndError
-        with suppress(DeadEndError):
-            return self.proofs.setdefault(term, self.sources.direct(term))
+        if known := self.sources.lookup(term):
+            return self.proofs.setdefault(term, known)
         if self.goals_left <= 0 or self._depth >= MOST_DEPTH:
             raise DeadEndError
         self._tried.add(term)
@@ -54,8 +54,10 @@ class Recovery:
         self._depth += 1
         try:
             for method in self._methods(term):
-                with suppress(DeadEndError):
+                try:
                     return self.proofs.setdefault(term, method(term))
+                except DeadEndError:
+                    continue
         finally:
             self._depth -= 1
         raise DeadEndError
@@ -99,7 +101,8 @@ class Recovery:
         return self._follow(calculus.complement(self.setting, term, left_out & -left_out))
 
     def _available(self, term: Term) -> int:
-        return sum(1 << node for node in bits(self.setting.recorded) if not self.setting.missing(term, 1 << node))
+        needs, lacking = self.setting.needs, ~(term.given & term.ones)
+        return sum([1 << node for node in bits(self.setting.recorded) if not needs[node] & lacking])
 
     def _trim(self, term: Term) -> Proof:
         return self._follow(calculus.forget(self.setting, term, keep=term.ones))
@@ -216,8 +219,8 @@ class Recovery:
     def _cases(self, term: Term) -> Proof:
         setting = self.setting
         loose = term.nodes & setting.selections & ~term.fixed
-        deciding = loose & (setting.need(term.nodes) | union(setting.enclosing, term.nodes & setting.selections))
-        for node in bits(deciding & term.given or deciding & union(setting.enclosing, loose)):
+        deciding = loose & (setting.need(term.nodes) | setting.around(term.nodes & setting.selections))
+        for node in bits(deciding & term.given or deciding & setting.around(loose)):
             return self._follow(calculus.cases(setting, term, node))
         raise DeadEndError
 

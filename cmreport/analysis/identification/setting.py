@@ -36,7 +36,18 @@ class Term(NamedTuple):
 
     @property
     def fixed(self) -> int:
-        return self.ones | self.zeros | sum(1 << node for node, _ in self.levels)
+        return self.ones | self.zeros | (sum(1 << node for node, _ in self.levels) if self.levels else 0)
+
+
+class Unions(dict[int, int]):
+    """`union` of one list of sets, remembered."""
+
+    def __init__(self, sets: list[int]) -> None:
+        self.sets = sets
+
+    def __missing__(self, nodes: int) -> int:
+        found = self[nodes] = union(self.sets, nodes)
+        return found
 
 
 class Setting:
@@ -64,9 +75,13 @@ class Setting:
                 self.enclosing[node] = self.within[node] | self.enclosing[graph.index[outer]]
                 for index in bits(self.enclosing[node]):
                     self.nested[index] |= 1 << node
+        # For a set of nodes: the selections around them, and those that must be 1 for them to be on record.
+        self.around = Unions(self.enclosing).__getitem__
+        self.need = Unions(self.needs).__getitem__
         for variable, home in design.recorded.items():
             if home != POPULATION:
                 self.needs[graph.index[variable]] = self.enclosed(graph.mask([home]))
+        self._inner = union(self.nested, self.selections)
         self.data = {
             graph.index[variable + "*"]: (graph.mask([variable]), graph.mask([home]) & self.selections)
             for variable, home in design.measured_by.items()
@@ -91,15 +106,11 @@ class Setting:
 
     def enclosed(self, selections: int) -> int:
         """The selections with all that enclose them."""
-        return selections | union(self.enclosing, selections)
-
-    def need(self, nodes: int) -> int:
-        """The selections that must be 1 for these variables to be on record."""
-        return union(self.needs, nodes & self.variables)
+        return selections | self.around(selections)
 
     def missing(self, term: Term, nodes: int) -> int:
         """The selections that the term must yet be conditioned on before these nodes are on record."""
-        frames = self.enclosed(union(self.enclosing, nodes & self.selections) & self.unknown)
+        frames = self.unknown and self.enclosed(self.around(nodes) & self.unknown)
         return (self.need(nodes) | frames) & ~(term.given & term.ones)
 
     def _without_redundant_data(self) -> Graph:
@@ -118,7 +129,7 @@ class Setting:
         if self.tests_left < 0:
             raise ExhaustedError
         forced = term.do & self.selections
-        if forced and union(self.enclosing, forced) & ~(term.ones & held):
+        if forced and self.around(forced) & ~(term.ones & held):
             return self.design.graph
         key = term.ones & held & self._switches, term.zeros & held
         if key not in self._contexts:
@@ -164,15 +175,17 @@ class Setting:
         do = term.do if do is None else do
         nodes = outcome | given | do
         ones, zeros = (term.ones & ~free | one) & nodes, (term.zeros & ~free | zero) & nodes
-        if nodes & self.selections:
+        if nodes & self._inner:
             implied = self._implied(ones & given, do)
             around = self._implied(ones & outcome, do) | implied
             loose = self._implied(given & self.selections & ~zeros, do)
             if around & nodes & ~ones or loose & (given | do) & ~ones:
                 raise DeadEndError
             given |= implied & ~do
-            outcome = (outcome | around & ~do) & ~given
+            outcome |= around & ~do
             ones |= around
+        if nodes & self.selections:
+            outcome &= ~given
         for node in bits(nodes & self.data_nodes):
             variable, selection = self.data[node]
             if variable & nodes or selection & (ones | zeros) or self.enclosed(selection) & zeros:
@@ -187,7 +200,7 @@ class Setting:
     def _implied(self, selections: int, do: int) -> int:
         """Those that must be 1 when these are. Setting a selection by force implies nothing further out."""
         if not do & self.selections:
-            return union(self.enclosing, selections)
+            return self.around(selections)
         found = 0
         while selections := union(self.within, selections & ~do) & ~found:
             found |= selections

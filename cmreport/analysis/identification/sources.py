@@ -9,7 +9,7 @@ from cmreport.analysis.identification import calculus
 from cmreport.analysis.identification.proof import Move, Proof, follow
 from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
 from cmreport.model.design import POPULATION, data_node
-from cmreport.model.expression import Event, Probability
+from cmreport.model.expression import ONE, Event, Probability
 
 RECORD = "consistency"
 EXTERNAL = "external"
@@ -63,12 +63,17 @@ class Sources:
             and not (law.outcome & law.fixed & term.outcome and law.outcome & term.given)
         )
 
-    def direct(self, term: Term) -> Proof:
+    def lookup(self, term: Term) -> Proof | None:
         if self.on_record(term):
             return Move(term, RECORD, (), lambda: self.recorded(term)).by()
-        if any(self._gives(law, term) for law in self.external):
+        if self.external and any(self._gives(law, term) for law in self.external):
             return Move(term, EXTERNAL, (), lambda: self.setting.probability(term)).by(method="external law")
-        return calculus.certain(term).by()
+        return None if term.outcome else Move(term, "certain", (), lambda: ONE).by()
+
+    def direct(self, term: Term) -> Proof:
+        if not (proof := self.lookup(term)):
+            raise DeadEndError
+        return proof
 
     def complete_records(self, term: Term) -> Proof:
         setting = self.setting

@@ -75,7 +75,7 @@ class Weighting:
                 break
         # A blocked selection can't be weighted for, but a node on the way to it may be.
         upstream = graph.ancestors(blocked, ~held) & self.usable & ~held & ~setting.data_nodes & ~term.outcome
-        for node in reversed(list(bits(upstream & graph.descendants(graph.ancestors(term.outcome, ~held), ~held)))):
+        for node in reversed(bits(upstream & graph.descendants(graph.ancestors(term.outcome, ~held), ~held))):
             if 1 << node != blocked:
                 with suppress(DeadEndError):
                     return self._extend(self._weigh(plan, values, 1 << node))
@@ -90,7 +90,7 @@ class Weighting:
         graph = setting.context(values._replace(ones=values.ones | ones), ones | values.nodes)
         projected = setting.project(graph, self.usable | setting.unknown & ones)
         weighted, kept = plan.weighted | nodes, plan.kept | nodes
-        for node in reversed(list(bits(nodes))):
+        for node in reversed(bits(nodes)):
             district = projected.district(1 << node, kept & ~self.term.do)
             causes = union(projected.parents, district) & ~self.term.do & ~projected.descendants(1 << node)
             fresh = causes & setting.selections & ~kept & ~self.barred
@@ -109,7 +109,7 @@ class Weighting:
     def _chance(self, propensity: Term) -> Proof:
         """One proof for all values of the other selections serves every plan; a proof for each would multiply."""
         setting = self.setting
-        needed = setting.need(propensity.nodes) | union(setting.enclosing, propensity.nodes & setting.selections)
+        needed = setting.need(propensity.nodes) | setting.around(propensity.nodes & setting.selections)
         spare = propensity.given & propensity.ones & ~needed & ~setting.unknown
         if spare and needed & ~propensity.given and self.downstream & setting.selections & ~self.term.outcome:
             with suppress(DeadEndError):
@@ -153,7 +153,7 @@ class Weighting:
         outer &= ~sum(1 << node for node in bits(outer) if setting.needs[node] & ~outer)
         joint = setting.vary(forced, forced.outcome | forced.given & ~outer, outer)
         data = setting.vary(values, plan.kept & ~outer, outer)
-        found = [self._propensity(plan, values, node) for node in reversed(list(bits(weighted)))]
+        found = [self._propensity(plan, values, node) for node in reversed(bits(weighted))]
         propensities = [self._chance(propensity) for propensity, _ in found]
         over = setting.names(plan.kept & ~forced.nodes)
         move = Move(

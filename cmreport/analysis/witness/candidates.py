@@ -47,28 +47,28 @@ class Candidates:
         self.graph = only(whole, self.nodes)
         self.acted = self.graph.cut(into=self.do)
 
-    def likely(self) -> Iterator[Candidate]:
+    @cached_property
+    def likely(self) -> list[Candidate]:
         """A cause of bias and its link to the query, alone, then with the query's conditions, and then everything."""
         causes = self._causes[:MOST_CAUSES]
-        for subgraph, variable, cause in causes:
-            yield Candidate(subgraph, cause=cause)
-            if len(subgraph.nodes) > 2:
-                yield Candidate(subgraph, {variable: 3}, 3, cause)
-        for subgraph, _, _ in causes if self.given | self.do else ():
-            yield Candidate(self._around(subgraph))
-        if causes:
-            yield Candidate(self._trimmed(self.nodes))
+        found = [Candidate(subgraph, cause=cause) for subgraph, _, cause in causes]
+        if self.given | self.do:
+            found += [Candidate(self._around(subgraph)) for subgraph, _, _ in causes]
+        return [*found, Candidate(self._trimmed(self.nodes))] if causes else []
 
     def _around(self, subgraph: Subgraph) -> Subgraph:
         return self._trimmed(self.graph.mask(subgraph.nodes) | self.given | self.do)
 
     def __iter__(self) -> Iterator[Candidate]:
         graph = self.graph
-        yield from self.likely()
+        yield from self.likely
         if self.do:
             yield from self._with_hidden_levels(self._trimmed(graph.ancestors(self.named)))
         whole = self._trimmed(self.nodes)
         yield from self._with_hidden_levels(whole)
+        for subgraph, variable, cause in self._causes[:MOST_CAUSES]:
+            if len(subgraph.nodes) > 2:
+                yield Candidate(subgraph, {variable: 3}, 3, cause)
         for subgraph, variable, _ in self._causes[:MOST_CAUSES]:
             yield Candidate(self._around(subgraph), {variable: MANY_LEVELS})
         yield from islice(self._pairs(), MOST_CAUSES)
@@ -192,8 +192,8 @@ class Candidates:
             causes = [s for s in chain if self._has_causes(s) and rng.random() < 0.8]
             nodes |= 1 << node | graph.mask([variable, *causes[-2:]])
 
-        add(rng.choice(list(bits(self.outcome))))
-        conditions = list(bits(self.given | self.do))
+        add(rng.choice(bits(self.outcome)))
+        conditions = bits(self.given | self.do)
         for node in rng.sample(conditions, min(3, len(conditions))):
             if rng.random() < 0.85:
                 add(node)

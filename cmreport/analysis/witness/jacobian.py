@@ -7,11 +7,13 @@ the logits of the tables' entries, against the first entry of each row.
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import accumulate
 from math import prod
 
 import numpy as np
 
 from cmreport.analysis.numeric.table import Array, IntractableError
+from cmreport.analysis.witness.states import ANY, RECORDED, Cells, Nesting, cells, states
 from cmreport.analysis.witness.submodel import Submodel
 from cmreport.model.design import POPULATION
 from cmreport.model.expression import Event, Probability
@@ -28,39 +30,22 @@ class Space:
 
     def __init__(self, submodel: Submodel) -> None:
         self.submodel = submodel
+        self.rows = {name: row for row, name in enumerate((POPULATION, *submodel.levels))}
         self.shapes = [submodel.shape(mechanism) for mechanism in submodel.mechanisms]
-        self.offsets = np.cumsum([0, *map(prod, self.shapes)])
-        self.entries = int(self.offsets[-1])
-        widths = np.repeat([shape[-1] for shape in self.shapes], [prod(shape[:-1]) for shape in self.shapes])
-        self.row_starts = np.cumsum(widths) - widths
-        self.row = np.repeat(np.arange(len(widths)), widths)
-        self.free = np.flatnonzero(np.arange(self.entries) != self.row_starts[self.row])
-        self._worlds: dict[frozenset[str], tuple[dict[str, Array], Array]] = {}
+        self.offsets = list(accumulate(map(prod, self.shapes), initial=0))
+        self.entries = self.offsets[-1]
+        widths = np.array([shape[-1] for shape in self.shapes for _ in range(prod(shape[:-1]))])
+        self.row_starts = widths.cumsum() - widths
+        self.row = np.arange(len(widths)).repeat(widths)
+        self.free = (np.arange(self.entries) != self.row_starts[self.row]).nonzero()[0]
 
-    def world(self, actions: frozenset[str]) -> tuple[dict[str, Array], Array]:
-        """Each node's value in each possible state, and the entries whose product is that state's probability."""
-        if actions not in self._worlds:
-            mechanisms = self.submodel.mechanisms
-            place = {mechanism.name: i for i, mechanism in enumerate(mechanisms)}
-            grid = np.indices([mechanism.levels for mechanism in mechanisms]).reshape(len(mechanisms), -1)
-            for mechanism in mechanisms:
-                if mechanism.gate != POPULATION and mechanism.name not in actions:
-                    grid = grid[:, grid[place[mechanism.name]] <= grid[place[mechanism.gate]]]
-            values = dict(zip(place, grid, strict=True))
-            for reading in self.submodel.readings:
-                value, missing = values[reading.variable], self.submodel.levels[reading.variable]
-                values[reading.name] = (
-                    value if reading.gate == POPULATION else np.where(values[reading.gate], value, missing)
-                )
-            # The entry after the last is a constant one, for nodes that are set or forced to 0.
-            picks = np.full(grid.shape, self.entries)
-            for i, mechanism in enumerate(mechanisms):
-                if mechanism.name not in actions:
-                    axes = [values[node] for node in (*mechanism.parents, mechanism.name)]
-                    live = True if mechanism.gate == POPULATION else values[mechanism.gate] == 1
-                    np.add(np.ravel_multi_index(axes, self.shapes[i]), self.offsets[i], out=picks[i], where=live)
-            self._worlds[actions] = values, picks
-        return self._worlds[actions]
+    def nesting(self, actions: frozenset[str]) -> Nesting:
+        rows, submodel = self.rows, self.submodel
+        return Nesting(
+            (1, *submodel.levels.values()),
+            tuple([0 if mechanism.name in actions else rows[mechanism.gate] for mechanism in submodel.mechanisms]),
+            tuple([(rows[reading.variable], rows[reading.gate]) for reading in submodel.readings]),
+        )
 
     def probabilities(self, logits: Array) -> Array:
         """All the tables' entries in a row, and then the constant one."""
@@ -74,37 +59,19 @@ class Space:
         return [piece.reshape(shape) for piece, shape in zip(pieces, self.shapes, strict=True)]
 
 
-class Cells:
-    """The states in which an event holds, grouped by the values of its free nodes."""
-
-    def __init__(self, space: Space, event: Event, actions: frozenset[str]) -> None:
-        values, picks = space.world(actions)
-        levels = space.submodel.levels
-        self.code, holds = np.zeros(picks.shape[1], int), np.ones(picks.shape[1], bool)
-        for node, value in event:
-            if isinstance(value, int):
-                holds &= values[node] == value
-                continue
-            self.code = self.code * levels[node] + values[node]
-            if value != node:
-                holds &= values[node] < levels[node] - 1
-        states = np.flatnonzero(holds)
-        self.codes, first, self.cell = np.unique(self.code[states], return_index=True, return_inverse=True)
-        self.examples = states[first]
-        self.picks = picks[:, states]
-
-    def shares(self, entries: Array) -> tuple[Array, Array]:
-        """Each cell's log probability, and each state's share of its cell."""
-        weights = entries[self.picks].prod(0)
-        mass = np.bincount(self.cell, weights)
-        return np.log(mass), weights / mass[self.cell]
-
-    def counts(self, entries: Array) -> tuple[Array, Array]:
-        """Each cell's log probability, and its gradient with respect to the entries' logarithms."""
-        logs, shares = self.shares(entries)
-        places = (self.picks + self.cell * len(entries)).ravel()
-        counts = np.bincount(places, np.tile(shares, len(self.picks)), len(logs) * len(entries))
-        return logs, counts.reshape(len(logs), -1)[:, :-1]
+@lru_cache(maxsize=8)
+def _picks(space: Space, actions: frozenset[str]) -> Array:
+    """For each state, the entries whose product is its probability. A node that is set or forced to 0 picks the one."""
+    nesting = space.nesting(actions)
+    values = states(nesting)
+    strides = np.zeros((len(space.shapes), len(values)), values.dtype)
+    for i, mechanism in enumerate(space.submodel.mechanisms):
+        if mechanism.name not in actions:
+            strides[i, 0], stride = space.offsets[i] - space.entries, 1
+            for node, size in zip((mechanism.name, *mechanism.parents[::-1]), space.shapes[i][::-1], strict=True):
+                strides[i, space.rows[node]] += stride
+                stride *= size
+    return np.asarray((strides @ values) * values.take(nesting.gates, 0) + space.entries, np.intp)
 
 
 class Law:
@@ -112,38 +79,46 @@ class Law:
 
     def __init__(self, space: Space, term: Probability) -> None:
         self.space, self.actions = space, frozenset(node for node, _ in term.do)
-        self.joint = Cells(space, term.outcome + term.given + term.do, self.actions)
-        self.size = len(self.joint.codes)
-        self.given = Cells(space, term.given + term.do, self.actions) if term.given else None
+        self.nesting = space.nesting(self.actions)
+        self.joint = self._cells(term.outcome + term.given + term.do)
+        self.size = self.joint.size
+        self.given = self._cells(term.given + term.do) if term.given else None
         if self.given:
-            self.condition = np.searchsorted(self.given.codes, self.given.code[self.joint.examples])
+            self.condition = self.given.cell[self.joint.examples]
+
+    def _cells(self, event: Event) -> Cells:
+        coded = [(self.space.rows[n], v if isinstance(v, int) else ANY if v == n else RECORDED) for n, v in event]
+        return cells(self.nesting, tuple(coded))
 
     def values_in(self, cell: int) -> dict[str, int]:
-        values, _ = self.space.world(self.actions)
-        return {node: int(column[self.joint.examples[cell]]) for node, column in values.items()}
+        return dict(zip(self.space.rows, map(int, states(self.nesting)[:, self.joint.examples[cell]]), strict=True))
 
     def linearised(self, entries: Array) -> tuple[Array, Array]:
         """The logarithms, and their gradients with respect to the logits."""
-        space = self.space
-        logs, counts = self.joint.counts(entries)
+        space, picks = self.space, _picks(self.space, self.actions)
+        weights = entries.take(picks).prod(0)
+        repeated = np.concatenate([weights] * len(picks))
+
+        def counted(event: Cells) -> tuple[Array, Array]:
+            """Each cell's log probability, and its gradient with respect to the entries' logarithms."""
+            mass, width = event.sums(weights), len(entries)
+            counts = np.bincount((picks + event.cell * width).ravel(), repeated, (event.size + 1) * width)
+            return np.log(mass), counts.reshape(-1, width)[:-1, :-1] / mass[:, None]
+
+        logs, counts = counted(self.joint)
         if self.given:
-            below, fewer = self.given.counts(entries)
+            below, fewer = counted(self.given)
             logs, counts = logs - below[self.condition], counts - fewer[self.condition]
         totals = np.add.reduceat(counts, space.row_starts, axis=1)
-        return logs, counts[:, space.free] - totals[:, space.row[space.free]] * entries[space.free]
+        return logs, counts.take(space.free, 1) - totals.take(space.row[space.free], 1) * entries[space.free]
 
-    def slopes(self, entries: Array, rates: Array) -> Array:
-        """How fast each probability changes when the entries' logarithms change at these rates."""
-
-        def along(cells: Cells) -> tuple[Array, Array]:
-            logs, shares = cells.shares(entries)
-            return logs, np.bincount(cells.cell, shares * rates[cells.picks].sum(0))
-
-        logs, slopes = along(self.joint)
-        if self.given:
-            below, less = along(self.given)
-            logs, slopes = logs - below[self.condition], slopes - less[self.condition]
-        return np.asarray(np.exp(logs) * slopes)
+    def slopes(self, weights: Array, changes: Array) -> Array:
+        """How fast each probability changes, when the states' probabilities are these and change this fast."""
+        top, rise = self.joint.sums(weights), self.joint.sums(changes)
+        if not self.given:
+            return rise
+        bottom, fall = (self.given.sums(each)[self.condition] for each in (weights, changes))
+        return np.asarray((rise - top * fall / bottom) / bottom)
 
 
 class Tangent:
@@ -159,16 +134,16 @@ class Tangent:
         self.start = rng.uniform(-1.8, 1.8, parameters)
         self.entries = self.space.probabilities(self.start)
         self.logs, jacobian = self._linearised(self.start)
-        _, sizes, basis = np.linalg.svd(jacobian, full_matrices=False)
+        noise = rng.standard_normal(parameters)
+        seen, _, rank, sizes = np.linalg.lstsq(jacobian, jacobian @ noise, rcond=SIGNAL / 10)
         scale = sizes.max(initial=1)
         if ((sizes > NOISE * scale) & (sizes < SIGNAL * scale)).any():
             raise IntractableError
-        seen = basis[sizes >= SIGNAL * scale]
-        noise = rng.standard_normal(parameters)
-        self.direction = noise - (seen @ noise) @ seen if len(seen) < parameters else np.zeros(parameters)
+        self.direction = noise - seen if rank < parameters else np.zeros(parameters)
         self.rates = np.zeros(len(self.entries))
         self.rates[self.space.free] = self.direction
         self.rates[:-1] -= np.add.reduceat((self.rates * self.entries)[:-1], self.space.row_starts)[self.space.row]
+        self._motions: dict[frozenset[str], tuple[Array, Array]] = {}
 
     def _linearised(self, logits: Array) -> tuple[Array, Array]:
         entries = self.space.probabilities(logits)
@@ -177,7 +152,11 @@ class Tangent:
 
     def speeds(self, law: Law) -> Array:
         """How fast each of a law's probabilities changes along the direction."""
-        return np.abs(law.slopes(self.entries, self.rates)) if law.size else np.zeros(0)
+        if law.actions not in self._motions:
+            picks = _picks(self.space, law.actions)
+            weights = self.entries.take(picks).prod(0)
+            self._motions[law.actions] = weights, weights * self.rates.take(picks).sum(0)
+        return np.abs(law.slopes(*self._motions[law.actions]))
 
     def unseen_part(self, logits: Array, gradient: Array) -> Array:
         """The part of a gradient that lies in the null space of the Jacobian there."""
@@ -196,7 +175,7 @@ class Tangent:
         return None
 
 
-@lru_cache(maxsize=48)
+@lru_cache(maxsize=512)
 def tangent_of(submodel: Submodel, most_work: int) -> Tangent | None:
     """None where the test would take too long or its rank is in doubt. Queries and changed designs share these."""
     try:

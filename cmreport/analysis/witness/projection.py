@@ -26,6 +26,8 @@ class Projection:
     def expanded(self, subgraph: Subgraph) -> Subgraph:
         """The subgraph with each edge replaced by the path through hidden variables that it stands for."""
         drawn, paths = self.drawn, []
+        if not self.hidden:
+            return joined(drawn, subgraph)
         for tail, head in subgraph.arrows:
             a, b = drawn.mask([tail]), drawn.mask([head])
             paths.append(descent(only(drawn, self.hidden | a | b), a, b))

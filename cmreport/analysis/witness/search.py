@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 
@@ -46,10 +47,8 @@ def two_models(design: Design, term: Probability, start: int, stop: int) -> TwoM
     return None
 
 
-def failing_subgraph(design: Design, term: Probability, tries: int | None) -> Subgraph | None:
-    """Where the term fails the Jacobian test, without working out two models. Without `tries`, only the likeliest."""
-    every = Candidates(design, term)
-    candidates = every.likely() if tries is None else islice(every, tries)
+def failing_subgraph(design: Design, term: Probability, candidates: Iterable[Candidate]) -> Subgraph | None:
+    """The first candidate on which the term fails the Jacobian test, without working out two models."""
     return next((candidate.subgraph for candidate in candidates if _test(design, term, candidate)), None)
 
 

@@ -11,14 +11,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
+from typing import NamedTuple
 
 from cmreport.analysis.witness.results import Subgraph
 from cmreport.model.design import POPULATION, Design, data_node, underlying
 from cmreport.model.expression import Event, Probability
 
 
-@dataclass(frozen=True)
-class Mechanism:
+class Mechanism(NamedTuple):
     """A node with a free table. A selection is 0 wherever its `gate` is."""
 
     name: str
@@ -27,8 +27,7 @@ class Mechanism:
     gate: str = POPULATION
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     """A variable as recorded for those in `gate`."""
 
     name: str
