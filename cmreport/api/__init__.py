@@ -42,14 +42,15 @@ def write(
     prefix: str | None = None,
     blind: bool | None = None,
     threshold: int | None = None,
+    templates: str | PathLike[str] | None = None,
     figure: str | None = None,
     width_mm: float | None = None,
     dpi: int = 300,
 ) -> list[Path]:
     """Write each path in the format of its extension, and return every file written. Either all are written, or none.
 
-    The options from `sections` to `threshold` override those of the spec's `report`. With `figure`, each path gets
-    the figure of that id alone.
+    The options from `sections` to `threshold` override those of the spec's `report`. `templates` is a folder with
+    your own page.html. With `figure`, each path gets the figure of that id alone.
     """
     from cmreport.api.outputs import FigureChoice, Outputs, check_request
 
@@ -64,6 +65,7 @@ def write(
         "prefix": prefix,
         "blind": blind,
         "threshold": threshold,
+        "templates": templates and Path(templates),
     }
     options = replace(results.design.options, **{key: value for key, value in changes.items() if value is not None})
     if options != results.design.options:

@@ -1,4 +1,4 @@
-"""Hand a command's text to the terminal, or to a file."""
+"""What commands share in writing their output."""
 
 from __future__ import annotations
 
@@ -16,6 +16,10 @@ def deliver(text: str, path: Path | None, inputs: Iterable[Path] = ()) -> None:
     else:
         write_files({path: text.encode()}, inputs)
         print(f"Wrote {path}")
+
+
+def add_templates(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--templates", type=Path, metavar="FOLDER", help="holds your own page.html, a Jinja template")
 
 
 def add_spec_output(parser: argparse.ArgumentParser, default: str) -> None:

@@ -102,7 +102,10 @@ class DataSource:
 
 @dataclass(frozen=True)
 class ReportOptions:
-    """No `sections` means all that apply. No count under `threshold` is disclosed."""
+    """No `sections` means all that apply. No count under `threshold` is disclosed.
+
+    A template is code, so `templates` comes from whoever runs the build and never from the spec.
+    """
 
     paper: Literal["A4", "Letter"] = "A4"
     sections: tuple[str, ...] = ()

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from cmreport.render.math import tree
-from cmreport.render.math.commands import SYMBOLS
+from cmreport.model.math import tree
+from cmreport.model.math.commands import SYMBOLS
+from cmreport.model.math.parse import parse_or_quote
 from cmreport.render.math.html import formula_width
-from cmreport.render.math.parse import parse_or_quote
 from cmreport.report.document import EquationLine
 
 # How much further in a row stands when it carries on a line, and again when it carries on inside brackets.

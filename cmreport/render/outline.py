@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from cmreport.render.math.parse import parse_or_quote
+from cmreport.model.math.parse import parse_or_quote
 from cmreport.render.math.plain import plain_text
 from cmreport.render.prose import LINE_BREAK, prose_text
 from cmreport.report.document import (

@@ -14,7 +14,8 @@ from html import unescape
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import quote
 
-from cmreport.render.math.parse import MathError, parse
+from cmreport.model.math.in_prose import SPANS, formula_in
+from cmreport.model.math.parse import MathError
 from cmreport.report.document import (
     Block,
     EquationLine,
@@ -59,20 +60,11 @@ class NestedItems:
 AnyBlock = Block | Heading | Listing | Quotation | NestedItems
 
 _MARKUP = re.compile(r"[*_`$\\\[<|#]|^\s*(?:[-+>=]|\d+\.\s)|^(?: {4}|\t)|  \n", re.MULTILINE)
-_SET_ASIDE = re.compile(
-    r"""^```[^`\n]*\n(?P<listing>.*?)(?:\n```[ ]*$|\Z)
-    | (?<!`)(?P<ticks>`{1,3})[^`]+(?P=ticks) | \\[^$]
-    | \\(?P<dollar>\$)
-    | \$\$(?P<display>(?:[^$\\]|\\.)+)\$\$
-    | \$(?!\s)(?P<inline>(?:[^$\\\n]|\\.|\n(?!\n))+)(?<!\s)\$(?!\d)""",
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
-)
-_PRICE = re.compile(r"\d[^\\{]*?\s[^\W\d_]{2,}\s")
 _HELD = re.compile("\ue000(\\d+)\ue001")
 _STYLES: dict[str, Literal["strong", "emphasis"]] = {"strong": "strong", "em": "emphasis"}
 _BLOCK_TAGS = ("p", "ul", "ol", "pre", "blockquote", "table", "hr", "h1", "h2", "h3", "h4", "h5", "h6")
 # Past these, text is shown as typed: Markdown's time grows with the square of the marks in a paragraph.
-MAX_MARKS, MAX_NESTING, MAX_FORMULA = 400, 24, 5000
+MAX_MARKS, MAX_NESTING = 400, 24
 
 
 @lru_cache(maxsize=1024)
@@ -81,7 +73,7 @@ def prose_blocks(markdown: str) -> tuple[AnyBlock, ...]:
     paragraphs = re.split(r"\n\s*\n", source.strip())
     if _MARKUP.search(source):
         reader = _Reader()
-        held = _SET_ASIDE.sub(reader.set_aside, source)
+        held = SPANS.sub(reader.set_aside, source)
         if all(len(_MARKUP.findall(part)) <= MAX_MARKS for part in re.split(r"\n(?=\n|\||[-*] )", held)):
             with suppress(RecursionError):
                 root = _elements(_keep_stars(held))
@@ -182,17 +174,15 @@ class _Reader:
         self.held: list[tuple[str, Text | Equations | Listing]] = []
 
     def set_aside(self, match: re.Match[str]) -> str:
-        latex = match["display"] or match["inline"]
         content: Text | Equations | Listing
         if match["listing"] is not None:
             content = Listing(match["listing"])
         elif match["dollar"]:
             content = "$"
-        elif not latex or len(latex) > MAX_FORMULA or _PRICE.match(latex):
-            return match[0]
         else:
             try:
-                parse(latex)
+                if not (latex := formula_in(match)):
+                    return match[0]
                 content = Equations((EquationLine("", latex, relation=""),)) if match["display"] else Math(latex)
             except MathError:
                 content = match[0]

@@ -154,7 +154,6 @@ REPORT = Record(
         Key("threshold", THRESHOLD, "No count below this can be read from the report, or worked out from it."),
         Key("css", WORD, "A style sheet in the spec's folder."),
         Key("logo", WORD, "An image in the spec's folder."),
-        Key("templates", WORD, "A folder of templates inside the spec's folder."),
     ),
 )
 

@@ -39,16 +39,12 @@ def _checklists(entry: Entry, problems: Problems) -> dict[str, dict[str, str]]:
 
 def read_options(spec: Entry, folder: Path | None, problems: Problems) -> ReportOptions:
     entry = spec.get("report", Entry(spec.place))
-    paths = {
-        key: _existing(entry[key], folder, problems, is_folder=key == "templates")
-        for key in entry.only("css", "logo", "templates")
-    }
+    paths = {key: _existing(typed, folder, problems) for key, typed in entry.only("css", "logo").items()}
     return ReportOptions(
         **entry.only("paper", "prefix", "blind", "threshold"),
         sections=tuple(dict.fromkeys(entry.get("sections", ()))),
         css=paths.get("css"),
         logo=paths.get("logo"),
-        templates=paths.get("templates"),
     )
 
 
@@ -80,7 +76,7 @@ def _confined(typed: Scalar, folder: Path | None, problems: Problems) -> Path | 
         root, path = folder.resolve(), (folder / text).resolve()
         if not path.is_relative_to(root) or (re.match("~/|[A-Za-z]:/", text) and not Path(text).is_absolute()):
             problems.add(typed, f"{quoted(typed.text)} lies outside the spec's folder, or links outside it.", fix)
-        elif path.exists() and not path.is_file() and not path.is_dir():
+        elif path.exists() and not path.is_file():
             problems.add(typed, f"{quoted(typed.text)} is not an ordinary file.", fix)
         else:
             return path
@@ -89,14 +85,8 @@ def _confined(typed: Scalar, folder: Path | None, problems: Problems) -> Path | 
     return None
 
 
-def _existing(typed: Scalar, folder: Path | None, problems: Problems, is_folder: bool) -> Path | None:
-    if not (path := _confined(typed, folder, problems)) or not folder:
-        return None
-    if not (path.is_dir() if is_folder else path.is_file()):
-        near = nearest(path.name, sorted(other.name for other in path.parent.glob("*") if other != path))
-        inside = path != folder.resolve()
-        problems.add(typed, f"There is no {'folder' if is_folder else 'file'} {quoted(typed.text)}.", near * inside)
-    elif is_folder and (link := next((inner for inner in sorted(path.rglob("*")) if inner.is_symlink()), None)):
-        cause = f"{quoted(str(link.relative_to(path)))} in this folder is a link, and could lead outside it."
-        problems.add(typed, cause, "Replace it with a copy.")
+def _existing(typed: Scalar, folder: Path | None, problems: Problems) -> Path | None:
+    if (path := _confined(typed, folder, problems)) and not path.exists():
+        near = nearest(path.name, sorted(other.name for other in path.parent.glob("*")))
+        problems.add(typed, f"There is no file {quoted(typed.text)}.", near)
     return path

@@ -21,7 +21,11 @@ class Shape(Protocol):
 
 
 class BadValueError(Exception):
-    """Raised with a cause and a fix by a function that converts text."""
+    """Raised by a function that converts text. `place` narrows the fault to a part of it."""
+
+    def __init__(self, cause: str, fix: str = "", place: Place | None = None) -> None:
+        super().__init__(cause, fix)
+        self.place = place
 
 
 def _expected(what: str, tree: Tree, problems: Problems, fix: str = "") -> None:
@@ -50,7 +54,7 @@ class Value:
         try:
             return self.convert(tree)
         except BadValueError as error:
-            return problems.add(tree, *error.args)
+            return problems.add(error.place or tree, *error.args)
 
     def schema(self) -> Schema:
         return self.json

@@ -6,6 +6,7 @@ import re
 from typing import Literal
 
 from cmreport.model.counts import Count
+from cmreport.model.study import PREFIX_PATTERN
 from cmreport.spec import limits
 from cmreport.spec.shapes import BadValueError, Many, Value
 from cmreport.spec.source import Scalar, quoted
@@ -41,7 +42,22 @@ def _prose(scalar: Scalar) -> str:
     if image := _IMAGE.search(_CODE.sub("", scalar.text)):
         cause = f"Prose can't hold an image ({quoted(image[0])}): a report fetches and embeds nothing."
         raise BadValueError(cause, "Remove the `!` to make it a link.")
+    if "$" in scalar.text:
+        _check_formulas(scalar)
     return scalar.text.strip()
+
+
+def _check_formulas(scalar: Scalar) -> None:
+    from cmreport.model.math.in_prose import SPANS, formula_in
+    from cmreport.model.math.parse import MathError
+
+    for span in SPANS.finditer(scalar.text):
+        try:
+            formula_in(span)
+        except MathError as error:
+            cause = f"The formula {quoted(span[0])} can't be set: {error}."
+            fix = "Correct it or, if it is not a formula, write each dollar sign as `\\$`."
+            raise BadValueError(cause, fix, place=scalar.part(*span.span())) from None
 
 
 def _flag(scalar: Scalar) -> bool:
@@ -99,7 +115,7 @@ def _threshold(scalar: Scalar) -> int:
 
 
 def _prefix(scalar: Scalar) -> str:
-    if not re.fullmatch(r"[^\W_]{1,8}[.-]?", scalar.text):
+    if not re.fullmatch(PREFIX_PATTERN, scalar.text):
         raise BadValueError("A prefix is up to 8 letters or digits.", "For example, `S` gives Table S1.")
     return scalar.text
 

@@ -26,7 +26,9 @@ class Mapping(Place):
 
 Tree = Scalar | Sequence | Mapping
 
-_LOST_COMMAND = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\xa0\u2028\u2029]|\$[^$\n]*\n(?:u|eq?|ot|abla|eg)\b")
+_LOST_COMMAND = re.compile(
+    r"[\x00-\x09\x0b-\x1f\x7f-\xa0\u2028\u2029\ud800-\udfff\ufffe\uffff]|\$[^$\n]*\n(?:u|eq?|ot|abla|eg)\b"
+)
 _LONGEST_REJOINED = 10_000
 _CURLY_QUOTED = re.compile("“([^“”]*)”|‘([^‘]*)’")
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from cmreport.analysis.results import Analysis
-from cmreport.render.math.parse import parse
+from cmreport.model.math.parse import parse
 from cmreport.report.compose import write_sections
 from cmreport.report.crossrefs import elements
 from cmreport.report.document import Equations, Figure, Lit, Math, Reference, Table

@@ -114,6 +114,10 @@ MISTAKES = [
     (XY + "checklists: [§strobe]", "Did you mean"),
     (XY + "report: {sections: [§sumary]}", "Did you mean `summary`?"),
     (XY + "description: §See ![plan](https://example.org/plan.png)", "can't hold an image"),
+    (XY + "description: |\n  Fine: $Y^*$.\n  Not §$\\E{Y}$.", "\\E is not a command"),
+    (XY + "queries: [{query: P(Y), description: 'See §$x_{1$'}]", "} is missing"),
+    (XY + "report: {§templates: layout}", "not a key of `report`"),
+    (XY + 'title: §"\\uFFFF"', "single quotes"),
     (XY + "data: §study.csv", "no folder"),
     # Counts
     (NESTED + "    n: §1.154", "not a number of people"),
@@ -221,10 +225,10 @@ def test_paths_stay_in_the_folder(key, tmp_path):
         assert "nothing is fetched" in str(problems(XY + key.format(path), folder=folder)[0])
 
 
-def test_a_folder_of_templates_holds_no_link(tmp_path):
-    (tmp_path / "templates").mkdir()
-    (tmp_path / "templates/page.html").symlink_to(__file__)
-    assert "is a link" in str(problems(XY + "report: {templates: templates}", folder=tmp_path)[0])
+@pytest.mark.parametrize("path", [".", "x" * 400, "a/" * 200])
+def test_a_path_that_names_no_file(path, tmp_path):
+    (problem,) = problems(XY + f"report: {{css: {path}}}", folder=tmp_path)
+    assert problem.position.line == 2
 
 
 def test_a_missing_style_sheet_gets_the_nearest_name(tmp_path):

@@ -2,7 +2,7 @@
 
 import random
 
-from cmreport.render.math import commands
+from cmreport.model.math import commands
 
 ATOMS = [
     *"xYz01+-=<>,;()[]|!'~%#ä年Жθ≤/.:\"`@?",

@@ -57,30 +57,40 @@ def test_blind_review_leaves_out_the_logo_too(tmp_path):
     assert "<img" not in page(awkward(logo=logo, blind=True))
 
 
-@pytest.mark.parametrize("rule", ['@import "b.css";', "p { background: URL( https://example.org/a.png) }"])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        '@import "b.css";',
+        r'@\69mport "b.css";',
+        "p { background: URL( b.png) }",
+        'p { background: url( "b.png" ) }',
+        r"p { background: \75rl(b.png) }",
+        'p { background: image-set("b.png" 1x) }',
+        'p { content: "/*"; background: url(b.png) }',
+        pytest.param("@media print {" * 5000 + "p { background: url(b.png) }", id="deep"),
+    ],
+)
 def test_styles_may_not_load_other_files(tmp_path, rule):
     (css := tmp_path / "a.css").write_text(f"/* url(a) */\n{rule}")
-    with pytest.raises(InputError, match=r"a\.css:2:\d+: a report's styles can't load"):
+    with pytest.raises(InputError, match=r"a\.css:2:\d+: A report's styles can't load"):
         page(awkward(css=css))
+
+
+def test_styles_may_embed_a_file_and_speak_of_one(tmp_path):
+    rules = 'p { background: url( "data:image/png;base64,AA==" ); content: "url(a) @import"; fill: url(#a) }'
+    (css := tmp_path / "a.css").write_text(rules)
+    assert rules in page(awkward(css=css))
 
 
 @pytest.mark.parametrize(
     ("template", "cause"),
     [
-        ("{{ title.__class__.__mro__ }}", "unsafe"),
-        ('{% include "../private.html" %}', "no template"),
-        ('{% include "records.csv" %}', "no template"),
-        ('{% include "link.html" %}', "no template"),
-        ('{% include "page.html" %}', "the template failed"),
-        ("{{ 'a' * 10 }}", "not available"),
+        ('{% include "absent.html" %}', "no template absent.html"),
+        ('{% include "page.html" %}', "The template failed"),
         ("\n{% block %}", r"page\.html:2"),
     ],
 )
-def test_a_template_is_confined_and_its_faults_are_named(tmp_path, template, cause):
-    (folder := tmp_path / "own").mkdir()
-    (tmp_path / "private.html").write_text("private")
-    (folder / "records.csv").write_text("private")
-    (folder / "link.html").symlink_to(tmp_path / "private.html")
-    (folder / "page.html").write_text(template)
+def test_a_templates_faults_are_named(tmp_path, template, cause):
+    (tmp_path / "page.html").write_text(template)
     with pytest.raises(InputError, match=cause):
-        page(awkward(templates=folder))
+        page(awkward(templates=tmp_path))

@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 import pytest
 from fontTools.ttLib import TTFont
 
+from cmreport.model.math import commands
+from cmreport.model.math.parse import MathError, parse, parse_or_quote
 from cmreport.render import fonts
 from cmreport.render.chains import break_chain
-from cmreport.render.math import commands
 from cmreport.render.math.html import formula_width, set_math
 from cmreport.render.math.latex import portable
 from cmreport.render.math.office import OfficePrinter
-from cmreport.render.math.parse import MathError, parse, parse_or_quote
 from cmreport.render.math.plain import plain_text
 from cmreport.render.math.runs import latex_runs, runs_width
 from cmreport.report.document import EquationLine

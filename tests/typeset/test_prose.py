@@ -25,6 +25,8 @@ def read(markdown):
         ("[a](javascript:x) [b](file:///a) [c](//a)", "a b c"),
         ("[a](https://example.org/a_b)", '<a href="https://example.org/a_b">a</a>'),
         ("can't, \"so\", X' and 'this'", "can’t, “so”, X' and ‘this’"),
+        ("df$age and df$sex", "df$age and df$sex"),
+        ("CO$_2$ and $a$b", "CO[{{}}_{2}] and [a]b"),
         ("#1 cause", "#1 cause"),
     ],
 )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cmreport import api
 from cmreport.api.outputs import DOCUMENT_FORMATS, FIGURE_FORMATS, FigureChoice, check_request
+from cmreport.cli.output import add_templates
 from cmreport.model.errors import UsageError
 from cmreport.model.study import CHECKLIST_ITEMS, SECTIONS
 
@@ -38,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     report.add_argument("--prefix", metavar="TEXT", help="put before every number, as S is in Table S1")
     report.add_argument("--blind", action="store_true", default=None, help="withhold the authors and the logo")
     report.add_argument("--threshold", type=int, metavar="N", help="disclose no count smaller than N")
+    add_templates(parser)
     figure = parser.add_argument_group("a figure alone")
     figure.add_argument("--figure", metavar="ID", help="which figure (default: design); a wrong id lists them")
     figure.add_argument("--width", type=float, metavar="MM", help="in millimetres (default: as in the report)")
@@ -66,6 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
         prefix=arguments.prefix,
         blind=arguments.blind,
         threshold=arguments.threshold,
+        templates=arguments.templates,
         figure=arguments.figure,
         width_mm=arguments.width,
         dpi=arguments.dpi,

@@ -6,12 +6,12 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from cmreport.model.math.commands import CHARACTERS, DEPENDENT
 from cmreport.render import fonts, geometry
 from cmreport.render.assets import TEMPLATES
 from cmreport.render.chains import break_chain
 from cmreport.render.export.bitmap import bitmap
 from cmreport.render.export.pandoc import Node, PandocWriter, node, words
-from cmreport.render.math.commands import CHARACTERS, DEPENDENT
 from cmreport.render.math.latex import Printer, portable, portable_text
 from cmreport.report.document import Document, EquationLine, Figure, Span, Text
 

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cmreport.model.errors import InternalError, SetupError
+from cmreport.model.math.parse import parse_or_quote
 from cmreport.render import geometry, prose
 from cmreport.render.math.latex import Printer
-from cmreport.render.math.parse import parse_or_quote
 from cmreport.render.outline import Outline
 from cmreport.render.titles import byline, edition
 from cmreport.report.document import (

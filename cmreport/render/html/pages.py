@@ -50,7 +50,8 @@ def page(document: Document, site: SiteFrame | None = None) -> str:
         return theme.fill("page.html", document.options, values | frame | {"assets": site.assets})
     script = _read("page.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    marker = "/* fonts */"
+    # An author's text can't spell this, since its brackets are escaped.
+    marker = "<fonts/>"
     values |= {"styles": Markup(marker + _read(*_SCREEN_STYLES)), "script": Markup(script), "script_hash": digest}
     html = theme.fill("page.html", document.options, values)
     return html.replace(marker, _fonts_for(html), 1)

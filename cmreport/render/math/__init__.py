@@ -1,1 +1,1 @@
-"""LaTeX mathematics: one parser, and a printer for each format."""
+"""LaTeX mathematics: a printer for each format."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from cmreport.render.math import tree
+from cmreport.model.math import tree
 
 AXIS = 0.258
 # A line of the math face at math.css's line height, above and below its baseline.

@@ -11,12 +11,12 @@ from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
+from cmreport.model.math import commands, tree
+from cmreport.model.math.parse import parse_or_quote
+from cmreport.model.math.tree import SCRIPT_SCALE
 from cmreport.render import fonts
-from cmreport.render.math import commands, tree
 from cmreport.render.math.boxes import ABOVE, AXIS, BELOW, Box, Piece, breakable, em, height, pile, row, space
-from cmreport.render.math.parse import parse_or_quote
 from cmreport.render.math.plain import as_subscript, as_superscript, plain_text
-from cmreport.render.math.tree import SCRIPT_SCALE
 
 _FACES = {"mathrm": "text", "text": "text", "mathit": "text-italic", "textit": "text-italic"}
 _TAGS = {"text": ('class="upright"', "span"), "text-italic": ("", "i"), "text-bold": ("", "b")}

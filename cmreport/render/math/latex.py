@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
-from cmreport.render.math import commands, tree
-from cmreport.render.math.parse import parse_or_quote
+from cmreport.model.math import commands, tree
+from cmreport.model.math.parse import parse_or_quote
 from cmreport.render.math.plain import plain_text
 
 _NAMES = {(symbol.text, symbol.kind): name for name, symbol in reversed(commands.SYMBOLS.items())}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cmreport.render.math import commands, tree
+from cmreport.model.math import commands, tree
 from cmreport.render.math.latex import Printer
 
 # Few systems have a font with the one-character sign for independence.

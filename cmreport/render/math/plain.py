@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 
-from cmreport.render.math import commands, tree
+from cmreport.model.math import commands, tree
 
 _SUBSCRIPTS = {unicodedata.normalize("NFKC", small): small for small in "₀₁₂₃₄₅₆₇₈₉₊₋₌ₐₑₒₓₕₖₗₘₙₚₛₜᵢᵣᵤᵥⱼ"}
 _RAISED = {"∗": "*", "′": "′"}

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
+from cmreport.model.math import commands, tree
+from cmreport.model.math.parse import parse_or_quote
 from cmreport.render import fonts
-from cmreport.render.math import commands, tree
-from cmreport.render.math.parse import parse_or_quote
 from cmreport.render.math.plain import as_superscript, plain_text
 
 

@@ -6,8 +6,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from cmreport.render.math import commands
-from cmreport.render.math.tree import (
+from cmreport.model.math import commands
+from cmreport.model.math.tree import (
     THICK,
     Accent,
     Break,

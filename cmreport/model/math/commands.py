@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 
-from cmreport.render.math.tree import MEDIUM, THICK, THIN, Kind, Symbol
+from cmreport.model.math.tree import MEDIUM, THICK, THIN, Kind, Symbol
 
 INDEPENDENT, DEPENDENT = "⫫", "⫫\u0338"
 
