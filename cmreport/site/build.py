@@ -27,6 +27,7 @@ class Site:
     sources: tuple[Source, ...]
     title: str = ""
     pdf: bool = False
+    templates: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def build_site(site: Site, out: Path, jobs: int = 1, progress: Progress = lambda
     output = _Output(out)
     outcome = Outcome(output.entries)
     pages = digest([(source.name, source.page) for source in site.sources])
-    settings = {s.name: digest(own_digest(), s.page, site.pdf if s.is_spec else pages) for s in site.sources}
+    options = site.pdf, site.templates and str(site.templates.resolve())
+    settings = {s.name: digest(own_digest(), s.page, options if s.is_spec else pages) for s in site.sources}
     try:
         for name in [name for name in output.entries if name not in (*settings, _ASSETS, _INDEX)]:
             output.remove(name)

@@ -55,6 +55,7 @@ def _build_design(site: Site, source: Source) -> Built:
         if len(site.sources) > 1 and _is_other_yaml(source.path):
             return Built({source.name: by_time})
         raise
+    design = replace(design, options=replace(design.options, templates=site.templates))
     # The spec itself holds the exact counts and the authors' names.
     withheld = design.options.blind or design.options.threshold > 1
     read = [*design_inputs(design), *filter(None, [design.options.templates])]

@@ -15,9 +15,9 @@ from cmreport.site.sources import INDEX, Source, find_sources, name_pages
 class Preview:
     """`state` changes whenever what a page should show does."""
 
-    def __init__(self, path: Path, out: Path) -> None:
+    def __init__(self, path: Path, out: Path, templates: Path | None = None) -> None:
         self.single = not path.is_dir()
-        self.path, self.out = path, out
+        self.path, self.out, self.templates = path, out, templates
         self.folder = path.parent if self.single else path
         self.sources: list[Source] = []
         self.state = ""
@@ -36,7 +36,8 @@ class Preview:
             stamps = {path: stamp(path, private=True) for path in self._watched(sources)}
             if stamps != self._stamps:
                 self.sources, self._stamps = sources, stamps
-                self._outcome = build_site(Site(self.folder, tuple(sources)), self.out, jobs, progress)
+                site = Site(self.folder, tuple(sources), templates=self.templates)
+                self._outcome = build_site(site, self.out, jobs, progress)
                 self.state = digest(sorted(self._outcome.entries.items()), sorted(self._outcome.problems.items()))
             return self.state
 

@@ -11,22 +11,29 @@ from cmreport.site import build
 from cmreport.site.sources import INDEX, find_sources
 
 
-def site_of(folder: Path, out: Path, title: str, pdf: bool) -> build.Site:
+def site_of(folder: Path, out: Path, title: str, pdf: bool, templates: Path | None = None) -> build.Site:
     if not os.path.isdir(folder):
         raise InputError(Problem(Position(str(folder)), "There is no such folder."))
     sources = find_sources(folder, out)
     if not sources:
         raise InputError(Problem(Position(str(folder)), "This folder holds no spec (.yaml) and no page (.md)."))
-    return build.Site(folder, tuple(sources), title, pdf)
+    return build.Site(folder, tuple(sources), title, pdf, templates)
 
 
 def build_site(
-    folder: str | PathLike[str], out: str | PathLike[str], *, title: str = "", pdf: bool = False, jobs: int = 1
+    folder: str | PathLike[str],
+    out: str | PathLike[str],
+    *,
+    title: str = "",
+    pdf: bool = False,
+    jobs: int = 1,
+    templates: str | PathLike[str] | None = None,
 ) -> Path:
     """Bring the site up to date and return its index. Broken specs raise InputError, once the rest is built."""
     if jobs < 1:
         raise UsageError("jobs must be at least 1")
-    outcome = build.build_site(site_of(Path(folder), Path(out), title, pdf), Path(out), jobs)
+    site = site_of(Path(folder), Path(out), title, pdf, None if templates is None else Path(templates))
+    outcome = build.build_site(site, Path(out), jobs)
     if outcome.problems:
         raise InputError(*(problem for name in sorted(outcome.problems) for problem in outcome.problems[name]))
     return Path(out, INDEX)
