@@ -98,6 +98,10 @@ class Graph:
                 children[parent] |= 1 << child
         return tuple(children)
 
+    @cached_property
+    def _reached(self) -> dict[tuple[int, int, int, int], int]:
+        return {}
+
     @property
     def everything(self) -> int:
         return (1 << len(self.nodes)) - 1
@@ -171,6 +175,8 @@ class Graph:
 
         Members of `given` are included where a path reaches them, so the rest of `given` is irrelevant to `source`.
         """
+        if (key := (source, given, into, out_of)) in self._reached:
+            return self._reached[key]
         parents, children, siblings = self.parents, self.children, self.siblings
         by_tail, by_head = new_tail, new_head = source, 0
         while new_tail | new_head:
@@ -183,7 +189,7 @@ class Graph:
             new_tail, new_head = tails & ~out_of & ~by_tail, heads & ~into & ~by_head
             by_tail |= new_tail
             by_head |= new_head
-        return by_tail | by_head
+        return self._reached.setdefault(key, by_tail | by_head)
 
     def separated(self, a: int, b: int, given: int = 0, into: int = 0, out_of: int = 0) -> bool:
         return not self.connected(a & ~given, given, into, out_of) & b & ~given

@@ -84,14 +84,11 @@ def by_districts(setting: Setting, graph: Graph, term: Term, leaf: Prove, worlds
 def _first_world(
     setting: Setting, graph: Graph, term: Term, district: int, leaf: Prove, worlds: Iterable[int]
 ) -> Proof:
-    failure = DeadEndError()
-    for world in worlds:
-        if not world & district:
-            try:
-                return _district_factor(setting, graph, term, district, world, leaf)
-            except DeadEndError as error:
-                failure = error
-    raise failure
+    *earlier, last = (world for world in worlds if not world & district)
+    for world in earlier:
+        with suppress(DeadEndError):
+            return _district_factor(setting, graph, term, district, world, leaf)
+    return _district_factor(setting, graph, term, district, last, leaf)
 
 
 def _district_factor(setting: Setting, graph: Graph, term: Term, district: int, world: int, leaf: Prove) -> Proof:

@@ -98,11 +98,6 @@ class Writeup:
         left, first = self._term(proof), len(self._steps)
         spelled: set[Proof] = set()
 
-        def state(current: Proof, rest: Callable[[Proof], Expression]) -> Expression:
-            if current not in spelled:
-                return rest(current)
-            return self._number(current.move.build(*[state(premise, rest) for premise in current.premises]))
-
         def write(right: Expression, rule: str, because: tuple[Claim, ...] = (), uses: tuple[int, ...] = ()) -> None:
             if right != (self._steps[-1].right if len(self._steps) > first else left):
                 self._steps.append(Step(left, right, rule, tuple(map(self._separation, because)), uses))
@@ -120,9 +115,9 @@ class Writeup:
             # Independences in different factors share a line.
             merged = following and following.move.rule == current.move.rule == "independence"
             if not (merged and following not in current.premises and len(claims) < MOST_MERGED):
-                write(state(proof, self._term), current.move.rule, claims)
+                write(self._state(proof, spelled, self._term), current.move.rule, claims)
                 claims = ()
-        whole = state(proof, result)
+        whole = self._state(proof, spelled, result)
         if lemmas:
             write(whole, "substitution", uses=tuple(self._lemmas[lemma][1] for lemma in lemmas))
         else:
@@ -136,6 +131,12 @@ class Writeup:
         last = self._steps[-1]
         self._steps[-1] = Step(last.left, last.right, last.rule, last.because, last.uses, part)
         return Use(part)
+
+    def _state(self, proof: Proof, spelled: set[Proof], rest: Callable[[Proof], Expression]) -> Expression:
+        """The expression so far: the moves that are `spelled` out, and what `rest` makes of the others."""
+        if proof not in spelled:
+            return rest(proof)
+        return self._number(proof.move.build(*[self._state(premise, spelled, rest) for premise in proof.premises]))
 
     def _name(self, letter: str, body: Expression) -> Part:
         self._numbers[letter] += 1
