@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 from itertools import groupby
 from typing import Literal
@@ -49,7 +50,7 @@ class Pen:
 
 
 def number(value: float) -> str:
-    return f"{round(value, 2) + 0.0:g}"
+    return f"{round(value * 100) / 100:g}"
 
 
 def _pair(point: complex) -> str:
@@ -64,6 +65,7 @@ def _is_math(character: str) -> bool:
     return not has_glyph(character, "text") and has_glyph(character, "math")
 
 
+@cache
 def _paint(fill: Colour | None, pen: Pen | None, role: str = "") -> str:
     classes = [role, f"fill-{fill}" if fill else "", f"stroke-{pen.colour}" if pen else ""]
     paint = f'class="{" ".join(filter(None, classes))}" fill="{COLOURS[fill] if fill else "none"}"'

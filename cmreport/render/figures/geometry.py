@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from operator import sub
 from typing import NamedTuple
 
 # A straight line (two points) or a cubic Bézier curve (four).
@@ -43,7 +43,8 @@ class Box(NamedTuple):
         return tuple(complex(x, y) for x in (self.left, self.right) for y in (self.top, self.bottom))
 
     def grown(self, margin: float) -> Box:
-        return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
+        left, top, right, bottom = self
+        return Box(left - margin, top - margin, right + margin, bottom + margin)
 
     def moved(self, by: complex) -> Box:
         return Box(self.left + by.real, self.top + by.imag, self.right + by.real, self.bottom + by.imag)
@@ -90,7 +91,7 @@ def sample(pieces: Iterable[Piece], spacing: float) -> list[complex]:
     """Points along a path, from end to end, about `spacing` apart."""
     points: list[complex] = []
     for piece in pieces:
-        count = int(sum(abs(b - a) for a, b in pairwise(piece)) / spacing) + 1
+        count = int(sum(map(abs, map(sub, piece, piece[1:]))) / spacing) + 1
         start = piece[0]
         if len(piece) == 2:
             step = (piece[1] - start) / count

@@ -15,6 +15,7 @@ SMALLEST = 7.0
 # A line may break at a space other than a no-break one, and after a hyphen, dash or slash between letters.
 _BREAKS = re.compile(r"(?<= )|(?<=[^\W\d][-–/])(?=[^\W\d]{2})")
 _SPACES = re.compile(r"[ \t\r\n\f\v]+")
+_text_width = lru_cache(maxsize=4096)(text_width)
 
 
 class Style(NamedTuple):
@@ -32,7 +33,7 @@ class Style(NamedTuple):
         return self.size * 0.86
 
     def width(self, text: str) -> float:
-        return text_width(text, self.size, self.italic, self.bold)
+        return _text_width(text, *self)
 
     def longest_word(self, text: str) -> float:
         """The least width at which `wrap` splits no word."""

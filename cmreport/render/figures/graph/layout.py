@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from itertools import islice, pairwise, product
 from math import sqrt
 
 from cmreport.render.figures.geometry import Box
-from cmreport.render.figures.graph.arrange import arrange
+from cmreport.render.figures.graph.arrange import placements
 from cmreport.render.figures.graph.cards import PADDING, Card, make_cards, says_more
 from cmreport.render.figures.graph.grid import GAP_ACROSS, GAP_DOWN, Grid, build_grid
 from cmreport.render.figures.graph.levels import Levels, find_levels
@@ -21,9 +21,8 @@ from cmreport.report.pictures import GraphPicture
 STAGE = Style(8, bold=True)
 STAGE_INDENT = 5.0
 MARGIN = 11.0
-# Any seeds give a valid drawing; these suit the examples best.
-_SEEDS = (2, 27, 8)
-_BADLY = 5.0
+# Another placement is tried, up to so many, if one route costs this much or the routes this much on average.
+_MOST_TRIES, _BADLY, _UNTIDY = 4, 5.0, 0.9
 _NARROWEST_COLUMN, _WIDEST_LABEL = 76.0, 66.0
 # Routing needs positive coordinates, also for bows above the first lane.
 _ORIGIN = 400 + 400j
@@ -76,13 +75,15 @@ def lay_out(picture: GraphPicture, pages: Sequence[Page]) -> Layout:
         return layout
     stages = [picture.rows[row] for row in sorted({node.row for node in picture.nodes})] if picture.rows else []
     plan = next(plan for plan in _plans(picture, levels, stages, pages) if _fits(plan))
-    # A main diagram of moderate size is worth further tries when an edge comes out badly.
-    seeds = _SEEDS if (stages or len(picture.nodes) > 15) and len(picture.edges) <= 64 else _SEEDS[:1]
+    tall = 2 * sum(bool(card.lines) for card in plan.cards) > len(plan.cards)
+    # The design diagram is worth more effort than the graphs derived from it, unless no placement can make it tidy.
+    thorough = bool(stages) and len(picture.edges) <= 48
+    tries = _MOST_TRIES if thorough and len(picture.edges) <= 2 * len(picture.nodes) else 1
     layouts = []
-    for seed in seeds:
-        layouts.append(_attempt(replace(plan, grid=replace(plan.grid, cells=plan.grid.cells[:])), levels, stages, seed))
-        # A small one is so quickly done that it always gets a second.
-        if len(layouts) > (len(picture.edges) <= 18) and all(route.price < _BADLY for route in layouts[-1].routes):
+    for cells in islice(placements(levels, plan.grid, tall, thorough), tries):
+        layouts.append(_routed(replace(plan, grid=replace(plan.grid, cells=cells)), levels, stages))
+        prices = [route.price for route in layouts[-1].routes]
+        if max(prices, default=0) < _BADLY and sum(prices) <= _UNTIDY * len(prices):
             break
     return min(layouts, key=lambda layout: _price(layout, levels))
 
@@ -96,8 +97,7 @@ def _price(layout: Layout, levels: Levels) -> float:
     return price
 
 
-def _attempt(plan: _Plan, levels: Levels, stages: Sequence[str], seed: int) -> Layout:
-    arrange(levels, plan.grid, 2 * sum(bool(card.lines) for card in plan.cards) > len(plan.cards), seed)
+def _routed(plan: _Plan, levels: Levels, stages: Sequence[str]) -> Layout:
     boxes, bands = _boxes(plan, levels, stages)
     strip = Box.enclosing(corner for box in boxes for corner in box.corners)
     spare = MARGIN + max(0.0, plan.room - strip.width) / 2

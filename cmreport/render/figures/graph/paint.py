@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from cmreport.render.figures.canvas import Canvas, Colour, Drawing, Pen
 from cmreport.render.figures.geometry import Box
@@ -37,10 +37,7 @@ def draw_graph(picture: GraphPicture, pages: Sequence[Page]) -> Drawing:
     if not picture.nodes:
         return Canvas().finish(1, 1)
     entries = [_entry(sample, text) for sample, text in picture.legend]
-    feet = [paint_legend(Canvas(), entries, _AXIS_ROOM, page.width) for page in pages]
-    layout = lay_out(
-        picture, [page._replace(height=page.height - foot) for page, foot in zip(pages, feet, strict=True)]
-    )
+    layout = lay_out(picture, _above_legend(picture, pages))
     # A small graph may be narrower than its key, which would then break into many rows.
     width = max(layout.width, min(legend_width(entries) + 1, layout.page.width, 330))
     layout = layout.widened(width)
@@ -66,6 +63,15 @@ def draw_graph(picture: GraphPicture, pages: Sequence[Page]) -> Drawing:
     note = _NOTE.balance(layout.note, width)
     canvas.lines(complex(width / 2, y), note, _NOTE, "muted", 0.5)
     return canvas.finish(width, y + len(note) * _NOTE.leading, layout.page.landscape)
+
+
+def _above_legend(picture: GraphPicture, pages: Sequence[Page]) -> list[Page]:
+    return [page._replace(height=page.height - _foot(picture.legend, page.width)) for page in pages]
+
+
+@lru_cache(maxsize=256)
+def _foot(legend: tuple[tuple[str, str], ...], width: float) -> float:
+    return paint_legend(Canvas(), [_entry(sample, text) for sample, text in legend], _AXIS_ROOM, width)
 
 
 def edge_pen(kind: str, mark: str) -> Pen:

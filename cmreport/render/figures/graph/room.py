@@ -1,0 +1,106 @@
+"""The spots that are still open to each node, as one big integer with a plane of bits a node.
+
+A card closes spots near it to the others of its band, and to its ancestors and descendants those that would break the
+causal order. One addition then tells whether any node has been left without a spot.
+"""
+
+from __future__ import annotations
+
+from itertools import accumulate
+from math import ceil
+
+from cmreport.render.figures.graph.grid import GAP_ACROSS, Grid
+from cmreport.render.figures.graph.levels import Levels, Link
+from cmreport.render.figures.graph.sketch import LANE
+
+
+class Room:
+    """`start` is the room on an empty grid, and `windows` are each node's first and last slot there."""
+
+    def __init__(self, levels: Levels, grid: Grid) -> None:
+        self.levels, self.grid = levels, grid
+        self.lanes = [grid.lanes[band] for band in levels.bands]
+        sizes = [len(lanes) * grid.slots for lanes in self.lanes]
+        self.planes = list(accumulate((size + 1 for size in sizes), initial=0))
+        # A bit in the first slot of each of a node's lanes.
+        self.combs = [
+            ((1 << size) - 1) // ((1 << grid.slots) - 1) << plane
+            for size, plane in zip(sizes, self.planes, strict=False)
+        ]
+        self.guards = sum(1 << plane - 1 for plane in self.planes[1:])
+        self.full = (1 << self.planes[-1]) - 1 - self.guards
+        self.mates = [[u for u, other in enumerate(levels.bands) if other == band] for band in levels.bands]
+        self.windows = self._windows()
+        # Pins may be at odds with the causal order, which is then only a wish.
+        arrows = (link for links in levels.parents for link in links)
+        ordered = all(self.windows[a.tail][0] + self._step(a) <= self.windows[a.head][1] for a in arrows)
+        if not ordered:
+            self.windows = [(grid.pins.get(v, 0), grid.pins.get(v, grid.slots - 1)) for v in range(len(sizes))]
+        self.before = self._ancestors() if ordered else [{} for _ in sizes]
+        self.after: list[dict[int, int]] = [{} for _ in sizes]
+        for v, ancestors in enumerate(self.before):
+            for u, steps in ancestors.items():
+                self.after[u][v] = steps
+        self.start = sum(self.combs[v] * _run(first, last) for v, (first, last) in enumerate(self.windows))
+        self.ordering: dict[tuple[int, int], int] = {}
+        self.leaving: dict[tuple[int, int], int] = {}
+
+    def place(self, v: int, spot: int) -> int:
+        """Where a node's bit for this spot is."""
+        return self.planes[v] + (spot // LANE - self.lanes[v].start) * self.grid.slots + spot % LANE
+
+    def left_by(self, v: int, spot: int) -> int:
+        """What a card at this spot leaves open."""
+        if (left := self.leaving.get((v, spot))) is None:
+            slot, last, closed = spot % LANE, self.grid.slots - 1, self._disorder(v, spot % LANE)
+            for u in self.mates[v]:
+                if u != v:
+                    reach = self._apart(u, v) - 1
+                    closed |= _run(max(0, slot - reach), min(last, slot + reach)) << self.place(u, spot - slot)
+            left = self.leaving[v, spot] = self.full & ~closed
+        return left
+
+    def suffices(self, room: int) -> bool:
+        """Whether every node has a spot. Filling a plane that isn't empty carries into the guard bit above it."""
+        return room + self.full & self.guards == self.guards
+
+    def _disorder(self, v: int, slot: int) -> int:
+        if (closed := self.ordering.get((v, slot))) is None:
+            last, closed = self.grid.slots - 1, 0
+            for u, steps in self.before[v].items():
+                closed |= self.combs[u] * _run(max(0, slot - steps + 1), last)
+            for u, steps in self.after[v].items():
+                closed |= self.combs[u] * _run(0, min(last, slot + steps - 1))
+            self.ordering[v, slot] = closed
+        return closed
+
+    def _apart(self, u: int, v: int) -> int:
+        """The fewest slots between two cards in one lane."""
+        return ceil(((self.grid.widths[u] + self.grid.widths[v]) / 2 + GAP_ACROSS - 0.01) / self.grid.unit)
+
+    def _step(self, link: Link) -> int:
+        lanes = self.lanes[link.tail]
+        return self._apart(link.tail, link.head) if len(lanes) == 1 and lanes == self.lanes[link.head] else link.step
+
+    def _windows(self) -> list[tuple[int, int]]:
+        levels, pins = self.levels, self.grid.pins
+        first, last = [0] * len(self.lanes), [self.grid.slots - 1] * len(self.lanes)
+        for v in levels.order:
+            first[v] = pins.get(v, max([0, *(first[link.tail] + self._step(link) for link in levels.parents[v])]))
+        for v in reversed(levels.order):
+            last[v] = pins.get(v, min([last[v], *(last[link.head] - self._step(link) for link in levels.children[v])]))
+        return list(zip(first, last, strict=True))
+
+    def _ancestors(self) -> list[dict[int, int]]:
+        """Each node's ancestors, with the most slots that a path from them takes."""
+        found: list[dict[int, int]] = [{} for _ in self.lanes]
+        for v in self.levels.order:
+            for link in self.levels.parents[v]:
+                step = self._step(link)
+                for u, steps in (*found[link.tail].items(), (link.tail, 0)):
+                    found[v][u] = max(found[v].get(u, 0), steps + step)
+        return found
+
+
+def _run(first: int, last: int) -> int:
+    return (2 << last) - (1 << first) if first <= last else 0
