@@ -1,71 +1,58 @@
-"""Each feature as a command and as a call, run inside a workload's folder.
-
-`python -m benchmarks.features FEATURE REPEATS` times the call in a fresh interpreter, after one call that does the
-imports, and leaves the result in the folder.
-"""
+"""Every feature, as a command and as a call, at the usual size, at ten times that, and on random designs."""
 
 from __future__ import annotations
 
 import json
-import shutil
 import sys
-from collections.abc import Callable
+from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-import cmreport
-from benchmarks.timing import run_call, typical
-from cmreport.cli import main as command_line
+from benchmarks.calls import FEATURES, RESULT, clear_output
+from benchmarks.timing import Measurement, cmreport, markdown_table, run_process, side_by_side
+from benchmarks.workloads import MORGAM, sized_spec, write_workload
+from cmreport.spec.load import load_design
+from tests.designs import KINDS, random_spec
 
-RESULT, OUTPUT = "call.json", "out"
-
-
-class Feature(NamedTuple):
-    """Without a `call`, the feature has no function of its own, and Python runs the command in process."""
-
-    arguments: tuple[str, ...]
-    call: Callable[[], object] | None = None
+_RANDOM_KINDS = ("staged", "items", "trial")
+_PEOPLE, _PAGES = 5_000, 5
 
 
-def _build(spec: str, suffix: str) -> Feature:
-    path = f"{OUTPUT}/report{suffix}"
-    return Feature(("build", spec, "-o", path), lambda: cmreport.write(cmreport.analyze(cmreport.load(spec)), path))
+def _time_feature(name: str, folder: Path, repeats: int) -> tuple[Measurement, Measurement]:
+    """The whole process, and then the call. The call's memory is that of the interpreter that made it."""
+
+    def command() -> Measurement:
+        clear_output(folder)
+        return run_process(cmreport(*FEATURES[name].arguments), folder)
+
+    whole = side_by_side({name: command}, repeats)[name]
+    worker = run_process([sys.executable, "-m", "benchmarks.calls", name, str(repeats)], folder)
+    wall, cpu, _ = json.loads((folder / RESULT).read_text(encoding="utf-8"))
+    return whole, Measurement(wall, cpu, worker.megabytes)
 
 
-FEATURES = {
-    "check": Feature(
-        ("check", "--json", "study.yaml"), lambda: cmreport.analyze(cmreport.load("study.yaml")).to_json()
-    ),
-    "HTML": _build("study.yaml", ".html"),
-    "PDF": _build("study.yaml", ".pdf"),
-    "Word": _build("study.yaml", ".docx"),
-    "estimation": _build("with-data.yaml", ".html"),
-    "import": Feature(("import", "model.txt", "-o", f"{OUTPUT}/imported.yaml")),
-    "diff": Feature(("diff", "study.yaml", "amended.yaml", "-o", f"{OUTPUT}/amendment.html")),
-    "site": Feature(("site", "specs", "-o", f"{OUTPUT}/site")),
-}
-
-
-def clear_output(folder: Path) -> None:
-    """So that every run starts cold."""
-    shutil.rmtree(folder / OUTPUT, ignore_errors=True)
-    (folder / OUTPUT).mkdir()
-
-
-def _in_process(feature: Feature) -> None:
-    if feature.call:
-        feature.call()
-    elif status := command_line(feature.arguments):
-        sys.exit(status)
-
-
-def main() -> None:
-    feature, runs = FEATURES[sys.argv[1]], []
-    for _ in range(int(sys.argv[2]) + 1):
-        clear_output(Path())
-        runs.append(run_call(lambda: _in_process(feature)))
-    Path(RESULT).write_text(json.dumps(typical(runs[1:])), encoding="utf-8")
-
-
-if __name__ == "__main__":
-    main()
+def features(scratch: Path, arguments: Namespace) -> Iterator[str]:
+    morgam, seed = MORGAM.read_text(encoding="utf-8"), arguments.seed
+    nodes = len(load_design(MORGAM).graph.nodes)
+    pages = [random_spec(KINDS[i % len(KINDS)], seed + i) for i in range(10 * _PAGES)]
+    write_workload(scratch / "usual", morgam, [morgam, *pages[1:_PAGES]], morgam, _PEOPLE)
+    write_workload(scratch / "tenfold", sized_spec("staged", seed, 10 * nodes), pages, morgam, 10 * _PEOPLE)
+    for kind in _RANDOM_KINDS:
+        site = [sized_spec(kind, seed + i, nodes) for i in range(_PAGES)]
+        write_workload(scratch / kind, site[0], site, site[0], _PEOPLE)
+    rows = []
+    for name in arguments.feature or FEATURES:
+        print(f"Timing {name}", file=sys.stderr)
+        usual, tenfold, *randoms = (
+            _time_feature(name, scratch / folder, arguments.repeats) for folder in ("usual", "tenfold", *_RANDOM_KINDS)
+        )
+        for route, title in enumerate(("command", "Python")):
+            slowest = max(random[route] for random in randoms)
+            growth = f"{tenfold[route].wall / usual[route].wall:.1f}"
+            rows.append((name, title, usual[route].cell, tenfold[route].cell, growth, slowest.cell))
+    yield markdown_table(("Feature", "Through", "Usual", "Ten times", "Growth", "Slowest random design"), rows)
+    yield (
+        f"Usual is MORGAM ({nodes} nodes), with {_PEOPLE:,} rows of data, and a site of {_PAGES} designs. Ten times is "
+        f"a random design of {10 * nodes} nodes, {10 * _PEOPLE:,} rows, and {10 * _PAGES} designs. The "
+        f"{len(_RANDOM_KINDS)} random designs are of the usual size (seed {seed}). Python times leave out imports."
+    )

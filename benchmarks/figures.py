@@ -1,10 +1,13 @@
-"""Time the layout of design diagrams, and count what overlaps in them. Prints Markdown."""
+"""Time the layout of design diagrams, and count what overlaps in them."""
 
 from __future__ import annotations
 
+from argparse import Namespace
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
-from benchmarks.timing import hardware, markdown_table, run_call, seconds, typical
+from benchmarks.timing import markdown_table, run_call, seconds, typical
 from benchmarks.workloads import MORGAM, sized_spec
 from cmreport.model.design import Design
 from cmreport.render.figures.draw import draw
@@ -25,13 +28,8 @@ def _row(name: str, design: Design) -> list[object]:
     return [name, len(picture.nodes), len(picture.edges), size, len(faults), seconds(time.cpu)]
 
 
-def main() -> None:
+def figures(scratch: Path, arguments: Namespace) -> Iterator[str]:
     rows = [_row("MORGAM", load_design(MORGAM))]
     for nodes in (20, 50, 200):
         rows += [_row(f"random, {kind}", parse_design(sized_spec(kind, 2, nodes))) for kind in ("staged", "plain")]
-    print(markdown_table(["Design", "Nodes", "Edges", "Size (pt)", "Overlaps", "CPU time"], rows))
-    print("\n" + hardware())
-
-
-if __name__ == "__main__":
-    main()
+    yield markdown_table(["Design", "Nodes", "Edges", "Size (pt)", "Overlaps", "CPU time"], rows)

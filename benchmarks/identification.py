@@ -1,21 +1,20 @@
-"""Identification against dosearch (an R package) and y0 (installed beside cmreport). Prints Markdown."""
+"""Identification against dosearch (an R package) and y0 (installed beside cmreport)."""
 
 from __future__ import annotations
 
-import argparse
 import importlib.util
 import shutil
 import subprocess
+from argparse import Namespace
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations
 from pathlib import Path
 from random import Random
 from statistics import median
-from tempfile import TemporaryDirectory
 
 from benchmarks.families import FAMILIES, Member
-from benchmarks.timing import cmreport, hardware, markdown_table, run_call, run_process, seconds, side_by_side
+from benchmarks.timing import cmreport, markdown_table, run_call, run_process, seconds, side_by_side
 from cmreport.analysis.identification.identifier import Identifier
 from cmreport.model.design import Design, Query, Variable
 from cmreport.model.expression import Probability
@@ -122,15 +121,6 @@ def against_y0() -> Iterator[str]:
     yield "Medians, in process, from edge lists to a formula; cmreport also writes the derivation. All verdicts agree."
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.identification", description=__doc__)
-    parser.add_argument("--limit", type=float, default=60, help="seconds after which dosearch is stopped")
-    arguments = parser.parse_args()
-    print(hardware())
-    with TemporaryDirectory() as scratch:
-        for block in (*families(Path(scratch), arguments.limit), *against_y0()):
-            print(f"\n{block}")
-
-
-if __name__ == "__main__":
-    main()
+def identification(scratch: Path, arguments: Namespace) -> Iterator[str]:
+    yield from families(scratch, arguments.limit)
+    yield from against_y0()

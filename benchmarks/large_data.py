@@ -1,16 +1,17 @@
-"""A million rows of ten variables, against reading them plus a report from counts: python -m benchmarks.large_data"""
+"""A million rows of ten variables, against reading them plus a report from counts."""
 
 from __future__ import annotations
 
 import sys
-import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from benchmarks.timing import cmreport, hardware, markdown_table, run_process, seconds, side_by_side
+from benchmarks.timing import cmreport, markdown_table, run_process, seconds, side_by_side
 
 PEOPLE = 1_000_000
 NAMES = [f"V{i}" for i in range(1, 11)]
@@ -38,25 +39,21 @@ def people() -> pl.DataFrame:
     return pl.DataFrame({name: pl.Series([*LEVELS, None]).gather(column) for name, column in values.items()})
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder, rows = Path(name), people()
-        rows.write_csv(folder / "rows.csv")
-        (counts := rows.group_by(NAMES, maintain_order=True).len("n")).write_csv(folder / "counts.csv")
-        (folder / "rows.yaml").write_text(spec("rows.csv"))
-        (folder / "counts.yaml").write_text(spec("{file: counts.csv, count: n}"))
-        commands = {
-            "Report from a million rows": cmreport("build", "rows.yaml", "-o", "rows.html"),
-            f"Report from {counts.height:,} counts": cmreport("build", "counts.yaml", "-o", "counts.html"),
-            "Reading the rows with polars": [sys.executable, "-c", "import polars; polars.read_csv('rows.csv')"],
-        }
-        times = side_by_side({job: partial(run_process, command, folder) for job, command in commands.items()}, 3)
+def large_data(scratch: Path, arguments: Namespace) -> Iterator[str]:
+    folder, rows = scratch, people()
+    rows.write_csv(folder / "rows.csv")
+    (counts := rows.group_by(NAMES, maintain_order=True).len("n")).write_csv(folder / "counts.csv")
+    (folder / "rows.yaml").write_text(spec("rows.csv"))
+    (folder / "counts.yaml").write_text(spec("{file: counts.csv, count: n}"))
+    commands = {
+        "Report from a million rows": cmreport("build", "rows.yaml", "-o", "rows.html"),
+        f"Report from {counts.height:,} counts": cmreport("build", "counts.yaml", "-o", "counts.html"),
+        "Reading the rows with polars": [sys.executable, "-c", "import polars; polars.read_csv('rows.csv')"],
+    }
+    times = side_by_side(
+        {job: partial(run_process, command, folder) for job, command in commands.items()}, arguments.repeats
+    )
     table = [(job, seconds(t.wall), seconds(t.cpu), f"{t.megabytes:.0f} MB") for job, t in times.items()]
-    print(markdown_table(("Job", "Time", "Processor time", "Peak memory"), table))
+    yield markdown_table(("Job", "Time", "Processor time", "Peak memory"), table)
     whole, from_counts, reading = (t.wall for t in times.values())
-    print(f"\nThe first takes {whole / (from_counts + reading):.2f} times as long as the other two together.")
-    print(hardware())
-
-
-if __name__ == "__main__":
-    main()
+    yield f"The first takes {whole / (from_counts + reading):.2f} times as long as the other two together."

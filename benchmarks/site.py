@@ -1,17 +1,17 @@
 """A site of 100 designs against Quarto's, an unchanged rebuild, and the preview's delay after a save.
 
-Run as `python -m benchmarks.site`. Quarto is given each report as finished Markdown, so it does no analysis.
+Quarto is given each report as finished Markdown, so it does no analysis.
 """
 
 from __future__ import annotations
 
-import argparse
 import re
 import shutil
 import subprocess
 import time
+from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.request import ProxyHandler, build_opener
 
 import cmreport as api
@@ -19,7 +19,6 @@ from benchmarks.timing import (
     ROOT,
     Measurement,
     cmreport,
-    hardware,
     markdown_table,
     run_process,
     seconds,
@@ -31,14 +30,14 @@ from tests.designs import KINDS, random_spec
 _QUARTO_PROJECT = "project:\n  type: website\nformat:\n  html:\n    toc: true\n"
 
 
-def write_specs(folder: Path, count: int) -> None:
+def write_specs(folder: Path, count: int, seed: int) -> None:
     """The examples, and then random designs of every kind: no two are alike."""
     shutil.copytree(ROOT / "examples", folder)
     examples = sorted(folder.glob("*.yaml"))
     for spare in examples[count:]:
         spare.unlink()
     for i in range(count - len(examples)):
-        (folder / f"random-{i}.yaml").write_text(random_spec(KINDS[i % len(KINDS)], 1000 + i), encoding="utf-8")
+        (folder / f"random-{i}.yaml").write_text(random_spec(KINDS[i % len(KINDS)], 1000 * seed + i), encoding="utf-8")
 
 
 def time_quarto(quarto: str, specs: Path, project: Path) -> Measurement:
@@ -72,43 +71,33 @@ def time_preview(spec: Path, repeats: int) -> Measurement:
     return typical(runs)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--designs", type=int, default=100)
-    parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
-    with TemporaryDirectory() as scratch:
-        specs, out, morgam = Path(scratch, "specs"), Path(scratch, "site"), Path(scratch, "morgam.yaml")
-        write_specs(specs, arguments.designs)
-        shutil.copy(ROOT / "examples" / "morgam-case-cohort.yaml", morgam)
+def site(scratch: Path, arguments: Namespace) -> Iterator[str]:
+    specs, out, morgam = Path(scratch, "specs"), Path(scratch, "site"), Path(scratch, "morgam.yaml")
+    write_specs(specs, arguments.designs, arguments.seed)
+    shutil.copy(ROOT / "examples" / "morgam-case-cohort.yaml", morgam)
 
-        def rebuild() -> Measurement:
-            return run_process(cmreport("site", specs, "-o", out))
+    def rebuild() -> Measurement:
+        return run_process(cmreport("site", specs, "-o", out))
 
-        def cold() -> Measurement:
-            shutil.rmtree(out, ignore_errors=True)
-            return rebuild()
+    def cold() -> Measurement:
+        shutil.rmtree(out, ignore_errors=True)
+        return rebuild()
 
-        def build() -> Measurement:
-            return run_process(cmreport("build", morgam), morgam.parent)
+    def build() -> Measurement:
+        return run_process(cmreport("build", morgam), morgam.parent)
 
-        times = side_by_side({"cold": cold, "unchanged": rebuild, "build": build}, arguments.repeats)
-        rows = [
-            ("Unchanged rebuild", times["unchanged"], "Cold build", times["cold"], 5),
-            ("Saved edit to preview, MORGAM", time_preview(morgam, 5), "`cmreport build`", times["build"], 1),
-        ]
-        if quarto := shutil.which("quarto"):
-            theirs = time_quarto(quarto, specs, Path(scratch, "quarto"))
-            rows.insert(0, (f"Cold build of {arguments.designs} designs", times["cold"], "Quarto", theirs, 10))
-        else:
-            print("Quarto is not on PATH, so that comparison is left out.\n")
+    times = side_by_side({"cold": cold, "unchanged": rebuild, "build": build}, arguments.repeats)
+    rows = [
+        ("Unchanged rebuild", times["unchanged"], "Cold build", times["cold"], 5),
+        ("Saved edit to preview, MORGAM", time_preview(morgam, 5), "`cmreport build`", times["build"], 1),
+    ]
+    if quarto := shutil.which("quarto"):
+        theirs = time_quarto(quarto, specs, Path(scratch, "quarto"))
+        rows.insert(0, (f"Cold build of {arguments.designs} designs", times["cold"], "Quarto", theirs, 10))
+    else:
+        yield "Quarto is not on PATH, so that comparison is left out."
     cells = [
         (job, seconds(ours.wall), other, seconds(theirs.wall), f"{theirs.wall / ours.wall:.1f}", target)
         for job, ours, other, theirs, target in rows
     ]
-    print(markdown_table(("Job", "Time", "Against", "Its time", "Times faster", "Target"), cells))
-    print("\n" + hardware())
-
-
-if __name__ == "__main__":
-    main()
+    yield markdown_table(("Job", "Time", "Against", "Its time", "Times faster", "Target"), cells)

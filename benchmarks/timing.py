@@ -36,6 +36,10 @@ class Measurement(NamedTuple):
     cpu: float
     megabytes: float = 0.0
 
+    @property
+    def cell(self) -> str:
+        return f"{seconds(self.wall)}, {self.megabytes:.0f} MB"
+
 
 def cmreport(*arguments: str | Path) -> Command:
     """The command line, with its bytecode compiled as an installation would have it."""

@@ -1,13 +1,15 @@
-"""How often random queries are decided, and what proofs of failure and advice cost. Prints Markdown."""
+"""How often random queries are decided, and what proofs of failure and advice cost."""
 
 from __future__ import annotations
 
-import argparse
+from argparse import Namespace
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from statistics import mean
 
-from benchmarks.timing import hardware, markdown_table, run_call, seconds
+from benchmarks.timing import markdown_table, run_call, seconds
 from benchmarks.workloads import MORGAM
 from cmreport.analysis.advice.advise import advise
 from cmreport.analysis.identification.identifier import Identifier
@@ -33,23 +35,15 @@ def _row(name: str, designs: list[Design]) -> list[str]:
     return [name, str(verdicts.total()), str(verdicts["undecided"]), *means]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--designs", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=5000)
-    arguments = parser.parse_args()
-    draw = partial(random_designs, first_seed=arguments.seed)
+def witness(scratch: Path, arguments: Namespace) -> Iterator[str]:
+    draw = partial(random_designs, first_seed=5000 * arguments.seed)
     groups = {
         "MORGAM": [load_design(MORGAM)],
-        "3 to 5 variables": list(draw(arguments.designs)),
-        "12 variables": list(draw(arguments.designs // 5, size=12)),
+        "3 to 5 variables": list(draw(2 * arguments.designs)),
+        "12 variables": list(draw(arguments.designs // 2, size=12)),
         "90 variables": list(draw(10, size=90)),
     }
     _row("warm-up", list(random_designs(2)))
     head = ("Designs", "Queries", "Undecided", "Counterexample, query fails", "Giving up, query holds", "Advice")
-    print(markdown_table(head, [_row(name, designs) for name, designs in groups.items()]))
-    print(f"\nMean CPU time a query. {hardware()}")
-
-
-if __name__ == "__main__":
-    main()
+    yield markdown_table(head, [_row(name, designs) for name, designs in groups.items()])
+    yield "Mean CPU time a query."

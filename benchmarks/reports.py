@@ -1,0 +1,65 @@
+"""One report as a whole process: MORGAM against Quarto, and designs of 200 nodes against MORGAM."""
+
+from __future__ import annotations
+
+import shutil
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.timing import Measurement, cmreport, markdown_table, run_process, side_by_side
+from benchmarks.workloads import MORGAM, sized_spec
+from cmreport.spec.load import load_design
+
+_LARGE_KINDS = ("staged", "items", "mixed", "hidden", "plain")
+
+
+def _build(spec: Path, output: Path) -> Callable[[], Measurement]:
+    return partial(run_process, cmreport("build", spec, "-o", output))
+
+
+def quarto(scratch: Path, arguments: Namespace) -> Iterator[str]:
+    program = shutil.which("quarto")
+    if program is None:
+        yield "Quarto is not on PATH, so that comparison is left out."
+        return
+    _build(MORGAM, scratch / "finished.md")()
+    rows = []
+    for title, suffix, route, target in (
+        ("HTML", ".html", "html", "at least 4"),
+        ("PDF", ".pdf", "typst", "at least 0.5"),
+    ):
+        jobs = {
+            "ours": _build(MORGAM, scratch / f"ours{suffix}"),
+            "theirs": partial(run_process, [program, "render", "finished.md", "--to", route], scratch),
+        }
+        ours, theirs = side_by_side(jobs, arguments.repeats).values()
+        rows.append(
+            (
+                title,
+                ours.cell,
+                theirs.cell,
+                f"{theirs.wall / ours.wall:.2f}",
+                target,
+                f"{theirs.cpu / ours.cpu:.2f}",
+            )
+        )
+    yield markdown_table(("MORGAM to", "cmreport", "Quarto", "Times faster", "Target", "In processor time"), rows)
+    yield "cmreport starts from the spec and does the analysis. Quarto starts from our finished Markdown and figures."
+
+
+def large(scratch: Path, arguments: Namespace) -> Iterator[str]:
+    specs = {"MORGAM": MORGAM}
+    for kind in _LARGE_KINDS:
+        specs[kind] = scratch / f"large-{kind}.yaml"
+        specs[kind].write_text(sized_spec(kind, arguments.seed, 200), encoding="utf-8")
+    times = side_by_side(
+        {name: _build(spec, scratch / f"{name}.html") for name, spec in specs.items()}, arguments.repeats
+    )
+    rows = [
+        (name, len(load_design(spec).graph.nodes), times[name].cell, f"{times[name].wall / times['MORGAM'].wall:.1f}")
+        for name, spec in specs.items()
+    ]
+    yield markdown_table(("Design, to HTML", "Nodes", "Time and memory", "Times MORGAM's"), rows)
+    yield "The target is at most 10 times MORGAM's time, in under 500 MB."
