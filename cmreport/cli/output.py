@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def add_spec_output(parser: argparse.ArgumentParser, default: str) -> None:
 
 def deliver_spec(text: str, path: Path | None, force: bool, inputs: Iterable[Path] = ()) -> None:
     """A spec is edited by hand once it is written, so one that exists is replaced only on request."""
-    if path and not force and path.is_file() and path.read_bytes() not in (b"", text.encode()):
+    if path and not force and os.path.isfile(path) and path.read_bytes() not in (b"", text.encode()):
         fix = "Choose another name, or add --force to replace it."
         raise InputError(Problem(Position(str(path)), "This file exists, and may hold your work.", fix))
     deliver(text, path, inputs)

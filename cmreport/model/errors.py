@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+# A message can quote a file, whose control characters a terminal would obey.
+_CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], "\ufffd")
+
 
 @dataclass(frozen=True)
 class Position:
@@ -24,7 +27,8 @@ class Problem:
     fix: str = ""
 
     def __str__(self) -> str:
-        return f"{self.position}: {self.cause}" + (f"\n  {self.fix}" if self.fix else "")
+        lines = filter(None, [f"{self.position}: {self.cause}", self.fix])
+        return "\n  ".join(line.translate(_CONTROLS) for line in lines)
 
 
 class InputError(Exception):

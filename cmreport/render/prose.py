@@ -59,12 +59,13 @@ class NestedItems:
 
 AnyBlock = Block | Heading | Listing | Quotation | NestedItems
 
-_MARKUP = re.compile(r"[*_`$\\\[<|#]|^\s*(?:[-+>=]|\d+\.\s)|^(?: {4}|\t)|  \n", re.MULTILINE)
+_MARKUP = re.compile(r"[*_`$\\\[<|#]|^[ \t]*(?:[-+>=]|\d+\.\s)|^(?: {4}|\t)|  \n", re.MULTILINE)
 _HELD = re.compile("\ue000(\\d+)\ue001")
 _STYLES: dict[str, Literal["strong", "emphasis"]] = {"strong": "strong", "em": "emphasis"}
 _BLOCK_TAGS = ("p", "ul", "ol", "pre", "blockquote", "table", "hr", "h1", "h2", "h3", "h4", "h5", "h6")
-# Past these, text is shown as typed: Markdown's time grows with the square of the marks in a paragraph.
-MAX_MARKS, MAX_NESTING = 400, 24
+# Past these, text is shown as typed: Markdown's time grows with the square of the marks in a paragraph,
+# and it fills each short row of a table out to the header's width.
+MAX_MARKS, MAX_NESTING, MAX_CELLS = 400, 24, 20_000
 
 
 @lru_cache(maxsize=1024)
@@ -73,13 +74,22 @@ def prose_blocks(markdown: str) -> tuple[AnyBlock, ...]:
     paragraphs = re.split(r"\n\s*\n", source.strip())
     if _MARKUP.search(source):
         reader = _Reader()
-        held = SPANS.sub(reader.set_aside, source)
-        if all(len(_MARKUP.findall(part)) <= MAX_MARKS for part in re.split(r"\n(?=\n|\||[-*] )", held)):
+        held = re.sub(r"\n\s*\n", "\n\n", SPANS.sub(reader.set_aside, source))
+        if _is_modest(held):
             with suppress(RecursionError):
                 root = _elements(_keep_stars(held))
                 if _depth(root) <= MAX_NESTING:
                     return tuple(reader.blocks(root))
     return tuple(Paragraph(_curled(" ".join(paragraph.split()))) for paragraph in paragraphs if paragraph)
+
+
+def _is_modest(source: str) -> bool:
+    cells = 0
+    for paragraph in source.split("\n\n"):
+        lines = paragraph.split("\n")
+        cells += len(lines) * max(line.count("|") for line in lines)
+    marks = (len(_MARKUP.findall(part)) for part in re.split(r"\n(?=\n|\||[-*] )", source))
+    return cells <= MAX_CELLS and max(marks) <= MAX_MARKS
 
 
 def prose_text(markdown: str) -> Text:

@@ -44,6 +44,8 @@ class Source:
 
     def __init__(self, text: str, file: str) -> None:
         _check_size(len(text), Position(file))
+        if _CONTROL.search(file):
+            raise InputError(Problem(Position(file), "The file's name is not plain UTF-8 text.", "Rename it."))
         text = unicodedata.normalize("NFC", re.sub("\r\n?", "\n", text))
         text = re.sub("[\ufeff\u200b\xad]", "", re.sub("[\xa0\u202f\u2028\u2029]", " ", text))
         if control := _CONTROL.search(text):

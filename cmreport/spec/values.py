@@ -39,6 +39,8 @@ def _word(scalar: Scalar) -> Scalar:
 
 
 def _prose(scalar: Scalar) -> str:
+    if len(scalar.text) > limits.PROSE_LENGTH:
+        raise BadValueError(f"This text is longer than the limit of {limits.PROSE_LENGTH:,} characters.")
     if image := _IMAGE.search(_CODE.sub("", scalar.text)):
         cause = f"Prose can't hold an image ({quoted(image[0])}): a report fetches and embeds nothing."
         raise BadValueError(cause, "Remove the `!` to make it a link.")

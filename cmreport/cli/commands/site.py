@@ -7,6 +7,7 @@ import os
 import sys
 from pathlib import Path
 
+from cmreport.cli.output import add_templates
 from cmreport.model.errors import UsageError
 from cmreport.site.build import build_site
 from cmreport.site.publish import site_of
@@ -19,13 +20,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--title", default="", metavar="TEXT", help="the heading of the index")
     parser.add_argument("--pdf", action="store_true", help="also offer each report as a PDF")
     parser.add_argument("--jobs", type=int, metavar="N", help="how many processes to use (default: one a core)")
+    add_templates(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     folder, out = arguments.folder, arguments.output
     if arguments.jobs is not None and arguments.jobs < 1:
         raise UsageError("--jobs must be at least 1")
-    site = site_of(folder, out, arguments.title, arguments.pdf)
+    site = site_of(folder, out, arguments.title, arguments.pdf, arguments.templates)
     sources = site.sources
     outcome = build_site(site, out, arguments.jobs or cores(), show_progress)
     failed = [source.name for source in sources if source.name in outcome.problems]

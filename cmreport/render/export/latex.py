@@ -17,11 +17,16 @@ from cmreport.report.document import Document, EquationLine, Figure, Span, Text
 
 # In em, leaving room for the number and for wider fonts than ours.
 _EQUATION_ROOM = 38.0
+# A letter of a script that parts its words with spaces; the others can break anywhere.
+_SPACED = r"[^\s\u00ad\u2e80-\uffff]"
+_LONGEST_WORD = 40
 _STRAIGHT = {'"': r"\textquotedbl{}", "`": r"\textasciigrave{}"}
 _MARKS = {"●": r"\bullet", "○": r"\circ", "◆": r"\blacklozenge", "◇": r"\lozenge", "■": r"\blacksquare"}
 
 
 def latex_files(document: Document, name: str, folder: str) -> dict[str, bytes]:
+    # A path is no place for the font commands that other characters get below.
+    folder = "".join(f"u{ord(character):x}" if _font_command(character) else character for character in folder)
     writer = _Writer(document, folder)
     preamble = (TEMPLATES / "preamble.tex").read_text(encoding="utf-8").replace("FOLDER", folder)
     variables = {
@@ -58,10 +63,14 @@ def _font_command(character: str) -> str:
     return "textsymbols" if fonts.has_glyph(character, "math") else "otherscript"
 
 
+def _broken(text: str, longest: int) -> str:
+    return re.sub(f"{_SPACED}{{{longest},}}", lambda word: "\u00ad".join(re.findall(".{1,4}", word[0])), text)
+
+
 def _hyphenated(text: Text, longest: int) -> Text:
     match text:
         case str():
-            return re.sub(rf"\S{{{longest},}}", lambda word: "\u00ad".join(re.findall(".{1,4}", word[0])), text)
+            return _broken(text, longest)
         case tuple():
             return tuple(_hyphenated(part, longest) for part in text)
         case Span():
@@ -91,12 +100,12 @@ class _Writer(PandocWriter):
         self.files: dict[str, bytes] = {}
 
     def text(self, text: Text) -> list[Node]:
-        """TeX would curl a straight quote or a backtick."""
+        """TeX would curl a straight quote or a backtick, and let an endless word run off the page."""
         if not isinstance(text, str):
             return super().text(text)
         parts = (
             [node("RawInline", "latex", _STRAIGHT[part])] if part in _STRAIGHT else words(part)
-            for part in re.split('(["`])', text)
+            for part in re.split('(["`])', _broken(text, _LONGEST_WORD))
         )
         return [inline for part in parts for inline in part]
 

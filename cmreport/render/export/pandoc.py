@@ -176,10 +176,10 @@ class PandocWriter(ABC):
 
     def convert(self, *options: str) -> bytes:
         authors, places = byline(self.document)
-        names = [[*words(", " * bool(i) + name), *_raised(mark)] for i, (name, mark) in enumerate(authors)]
-        lines = [[inline for name in names for inline in name], *([*_raised(m), *words(p)] for p, m in places)]
+        names = [[*self.text(", " * bool(i) + name), *_raised(mark)] for i, (name, mark) in enumerate(authors)]
+        lines = [[inline for name in names for inline in name], *([*_raised(m), *self.text(p)] for p, m in places)]
         author = [inline for line in lines for inline in (node("LineBreak"), *line)][1:]
-        front = {"title": words(self.document.title), "author": author, "date": words(edition(self.document))}
+        front = {"title": self.text(self.document.title), "author": author, "date": self.text(edition(self.document))}
         meta = {key: node("MetaInlines", value) for key, value in front.items() if value}
         tree = {"pandoc-api-version": _API_VERSION, "meta": meta, "blocks": self.blocks(self.document.sections)}
         done = subprocess.run(

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Iterator, Mapping
+import io
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,8 @@ from cmreport.model.study import ReportOptions
 from cmreport.render.assets import TEMPLATES
 
 MAX_FILE_BYTES = 5_000_000
+MAX_PIXELS = 25_000_000
+MAX_NESTING = 20
 _IMAGE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml", ".webp": "webp"}
 # These read a plain string, even one that a variable holds, as an address.
 _LOADING_FUNCTIONS = ("src", "image", "image-set", "-webkit-image-set")
@@ -24,25 +28,47 @@ def logo_url(path: Path) -> str:
     kind = _IMAGE_TYPES.get(path.suffix.lower())
     if not kind:
         raise _fault(path, "A logo can't be of this kind.", f"Use one of {', '.join(_IMAGE_TYPES)}.")
-    return f"data:image/{kind};base64,{base64.b64encode(_read(path)).decode()}"
+    content = _read(path)
+    if kind != "svg+xml":
+        _check_bitmap(path, content)
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _check_bitmap(path: Path, content: bytes) -> None:
+    """WeasyPrint silently leaves out an image that it can't read, and unpacks one of any size."""
+    from PIL import Image
+
+    too_large = _fault(path, f"The logo has more than the limit of {MAX_PIXELS // 10**6} million pixels.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "WEBP"))
+        if image.width * image.height > MAX_PIXELS:
+            raise too_large
+        image.load()
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, SyntaxError, ValueError):
+        raise _fault(path, "The logo can't be read as an image.", "Save it again as PNG or JPEG.") from None
 
 
 def user_css(path: Path) -> str:
     import tinycss2
 
     css = _read_text(path).replace("</", "<\\/")
-    for token in _tokens(tinycss2.parse_component_value_list(css)):
+    for token, depth in _tokens(tinycss2.parse_component_value_list(css)):
+        place = token.source_line, token.source_column
+        if depth > MAX_NESTING:
+            raise _fault(path, f"The styles are nested deeper than the limit of {MAX_NESTING} levels.", "", *place)
         if _loads(token):
             fix = "Paste the rules in, or embed the file with url() and a data: URL."
-            raise _fault(path, "A report's styles can't load other files.", fix, token.source_line, token.source_column)
+            raise _fault(path, "A report's styles can't load other files.", fix, *place)
     return css
 
 
-def _tokens(outermost: list[Any]) -> Iterator[Any]:
-    waiting = outermost[::-1]
-    while waiting:
-        yield (token := waiting.pop())
-        waiting += reversed(getattr(token, "content", None) or getattr(token, "arguments", ()))
+def _tokens(tokens: Iterable[Any], depth: int = 0) -> Iterator[tuple[Any, int]]:
+    for token in tokens:
+        yield token, depth
+        yield from _tokens(getattr(token, "content", None) or getattr(token, "arguments", ()), depth + 1)
 
 
 def _loads(token: Any) -> bool:

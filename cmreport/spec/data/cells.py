@@ -10,7 +10,7 @@ import polars as pl
 
 from cmreport.model.design import Variable
 from cmreport.model.records import UNKNOWN
-from cmreport.spec.data.sheet import folded
+from cmreport.spec.data.sheet import folded, legible
 
 MOST_LEVELS = 50
 MOST_UNSTATED_LEVELS = 12
@@ -35,7 +35,7 @@ def _key(text: str) -> str | float:
 
 
 def quoted(text: str) -> str:
-    text = "".join(filter(str.isprintable, " ".join(text.split())))
+    text = legible(text)
     return f"“{text[:40]}…”" if len(text) > 40 else f"“{text}”"
 
 
@@ -54,7 +54,7 @@ def found_levels(variable: Variable, texts: Iterable[str]) -> tuple[str, ...]:
     spellings: dict[str | float, str] = {}
     for text in texts:
         if (key := _key(text)) not in _MISSING:
-            spelling = " ".join(text.split()).strip('"') if isinstance(key, str) else f"{key:.15g}"
+            spelling = legible(text).strip('"') if isinstance(key, str) else f"{key:.15g}"
             spellings[key] = min(spelling, spellings.get(key, spelling))
             if len(spellings) > MOST_UNSTATED_LEVELS:
                 break
@@ -77,7 +77,7 @@ def found_levels(variable: Variable, texts: Iterable[str]) -> tuple[str, ...]:
 
 def read_level(text: str, variable: Variable, levels: tuple[str, ...]) -> int:
     """The position among the levels. A level spelt like a mark for missing, such as NA, is that level."""
-    if text.startswith(_GROUPED) and text[1:].isdigit():
+    if variable.cuts and text in (f"{_GROUPED}{level}" for level in range(len(levels))):
         return int(text[1:])
     if text.strip() in levels:
         return levels.index(text.strip())

@@ -10,13 +10,14 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 from unicodedata import normalize
 
 import polars as pl
 
 from cmreport.model.errors import InputError, Position, Problem
 from cmreport.model.study import DataSource
+from cmreport.spec.data.extent import column_number, far_corner
 
 if TYPE_CHECKING:
     from fastexcel import ExcelSheet
@@ -63,9 +64,14 @@ class Sheet:
         return sum(line[1] is not None for line in lines) if len(self.header) > 1 else 0
 
 
+def legible(text: str) -> str:
+    """The text on one line, without the characters that can't be seen or that a terminal would obey."""
+    return "".join(filter(str.isprintable, " ".join(text.split())))
+
+
 def folded(text: str) -> str:
     """The text without what people vary by accident: letter case, spacing and stray quotes."""
-    return " ".join(normalize("NFKC", text).strip().strip('"').casefold().split())
+    return legible(normalize("NFKC", text)).strip().strip('"').strip().casefold()
 
 
 def open_sheet(source: DataSource, names: Collection[str]) -> Sheet:
@@ -126,15 +132,12 @@ def _delimited(file: str, content: bytes, wanted: set[str]) -> Sheet:
     return Sheet(file, header, position + 1, rows, text.count(b"\n"), content)
 
 
-def _check_extent(file: str, start: bytes) -> None:
+def _check_extent(file: str, sheet: IO[bytes]) -> None:
     """A sheet is loaded as a full rectangle, so one stray cell far away could take all memory."""
-    if extent := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', start):
-        width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(extent[1])))
-        if width * int(extent[2]) > MOST_CELLS:
-            cause = (
-                f"a sheet reaches to cell {(extent[1] + extent[2]).decode()}, past the limit of {MOST_CELLS:,} cells"
-            )
-            raise InputError(Problem(Position(file), cause, "Delete the rows and columns beyond the data."))
+    column, row = far_corner(sheet)
+    if column_number(column) * row > MOST_CELLS:
+        cause = f"a sheet reaches to cell {column}{row}, past the limit of {MOST_CELLS:,} cells"
+        raise InputError(Problem(Position(file), cause, "Delete the rows and columns beyond the data."))
 
 
 def _grid(page: ExcelSheet) -> pl.DataFrame:
@@ -147,6 +150,7 @@ def _grid(page: ExcelSheet) -> pl.DataFrame:
 
 def _workbook(file: str, content: bytes, wanted: set[str], source: DataSource) -> Sheet:
     import zipfile
+    import zlib
 
     import fastexcel
 
@@ -157,11 +161,12 @@ def _workbook(file: str, content: bytes, wanted: set[str], source: DataSource) -
                 _check_size(file, sum(member.file_size for member in archive.infolist()))
                 for name in archive.namelist():
                     with archive.open(name) as member:
-                        _check_extent(file, member.read(4096))
+                        _check_extent(file, member)
         book = fastexcel.read_excel(content)
         names = [name for name in book.sheet_names if not source.sheet or folded(name) == folded(source.sheet)]
         frames = {n: _grid(book.load_sheet(n, header_row=None, skip_rows=0, dtypes="string")) for n in names}
-    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+    # zipfile raises RuntimeError for a password, or for a compression that it doesn't know.
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
         fix = "If it has a password, remove that; or save the sheet as CSV."
         raise InputError(Problem(Position(file), "the file can't be read as a workbook", fix)) from None
     if not frames:
