@@ -27,6 +27,7 @@ class FigureChoice:
     id: str | None = None
     width_mm: float | None = None
     dpi: int = 300
+    height_mm: float | None = None
 
 
 def check_request(paths: Sequence[Path], figure: FigureChoice) -> None:
@@ -46,7 +47,7 @@ def document_files(document: Document, path: Path) -> dict[Path, bytes]:
 
 
 def picture_files(picture: Picture, path: Path, figure: FigureChoice) -> dict[Path, bytes]:
-    return {path: export.export_figure(picture, path.suffix, figure.width_mm, figure.dpi)}
+    return {path: export.export_figure(picture, path.suffix, figure.width_mm, figure.dpi, figure.height_mm)}
 
 
 class Outputs:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-Mark = Literal["", "highlighted", "faded", "added", "removed"]
+Mark = Literal["", "highlighted", "faded", "added", "removed", "repeated"]
 Shape = Literal["filled circle", "open circle", "filled diamond", "open diamond", "square"]
 
 

@@ -11,13 +11,14 @@ from pathlib import Path, PurePosixPath
 from cmreport.api.files import design_inputs
 from cmreport.api.results import Results
 from cmreport.model.errors import InputError, InternalError, Position, Problem, SetupError
-from cmreport.render.figures.draw import draw
+from cmreport.render.figures.draw import draw, fits_page
 from cmreport.render.formats import render
 from cmreport.render.geometry import TEXT_WIDTH
 from cmreport.render.html import page
 from cmreport.report.compose import compose
 from cmreport.report.graphs import design_picture
 from cmreport.report.notation import Notation
+from cmreport.report.parts.figures import in_parts
 from cmreport.report.phrases import question, verdict
 from cmreport.site.build import Built, Site
 from cmreport.site.layout import design_frame, diagram_file
@@ -78,7 +79,7 @@ def _files(results: Results, source: Source, diagram: str, pdf: bool, spec: Path
         downloads["Spec (YAML)"] = ".yaml", spec.read_bytes()
     frame = design_frame(source.page, {label: place.stem + suffix for label, (suffix, _) in downloads.items()})
     files = {str(place.with_suffix(suffix)): content for suffix, content in downloads.values()}
-    return {source.page: page(document, frame).encode(), **files}
+    return {source.page: page(in_parts(document, fits_page), frame).encode(), **files}
 
 
 def _card(results: Results, source: Source, diagram: str) -> dict[str, object]:

@@ -60,6 +60,12 @@ def test_random_designs(kind, seed):
         assert measured.page.right <= TEXT_WIDTH
 
 
+def test_a_crowded_stage_still_keeps_its_cards_apart_and_in_order():
+    nodes = tuple(GraphNode(k, f"V{k}", "V", "A long label", "open circle", row=min(k, 2)) for k in range(7))
+    picture = GraphPicture(nodes, tuple(GraphEdge(k, k + 1) for k in range(6)), rows=("A", "B", "C"))
+    assert check(picture, draw_on(picture, [Page(300, 260)])).leftward() == []
+
+
 def test_the_same_picture_gives_the_same_bytes():
     picture = random_dag(12, 20)
     assert draw_on(picture, [Page(470, 590)]).svg == draw_on(picture, [Page(470, 590)]).svg

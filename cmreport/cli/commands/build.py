@@ -43,6 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     figure = parser.add_argument_group("a figure alone")
     figure.add_argument("--figure", metavar="ID", help="which figure (default: design); a wrong id lists them")
     figure.add_argument("--width", type=float, metavar="MM", help="in millimetres (default: as in the report)")
+    figure.add_argument("--height", type=float, metavar="MM", help="the most that it may have, in millimetres")
     figure.add_argument(
         "--dpi", type=int, default=FigureChoice.dpi, metavar="N", help="for PNG and TIFF (default: %(default)s)"
     )
@@ -71,6 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
         templates=arguments.templates,
         figure=arguments.figure,
         width_mm=arguments.width,
+        height_mm=arguments.height,
         dpi=arguments.dpi,
     )
     for path in dict.fromkeys(paths):

@@ -8,22 +8,34 @@ from functools import lru_cache
 from cmreport.render.figures.canvas import Drawing
 from cmreport.render.figures.flow import draw_flow
 from cmreport.render.figures.forest import draw_forest
-from cmreport.render.figures.graph.paint import draw_graph
+from cmreport.render.figures.graph.paint import draw_graph, graph_has_room
 from cmreport.render.figures.page import Page
 from cmreport.render.figures.patterns import draw_patterns
-from cmreport.render.geometry import FIGURE_HEIGHT, LANDSCAPE_FIGURE_HEIGHT, LANDSCAPE_WIDTH
+from cmreport.render.geometry import FIGURE_HEIGHT, LANDSCAPE_FIGURE_HEIGHT, LANDSCAPE_WIDTH, TEXT_WIDTH
 from cmreport.report.pictures import FlowPicture, ForestPicture, GraphPicture, PatternPicture, Picture
 
-__all__ = ["Drawing", "draw", "draw_on"]
+__all__ = ["Drawing", "draw", "draw_on", "fits_page"]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def draw(picture: Picture, width_pt: float) -> Drawing:
     """Lay a picture out for a page whose text is this wide. One that needs it asks for a landscape page instead."""
-    if width_pt >= LANDSCAPE_WIDTH:
-        return draw_on(picture, [Page(width_pt, FIGURE_HEIGHT)])
-    turned = Page(LANDSCAPE_WIDTH, LANDSCAPE_FIGURE_HEIGHT, landscape=True)
-    return draw_on(picture, [Page(width_pt, FIGURE_HEIGHT, may_turn=True), turned])
+    return draw_on(picture, _pages(width_pt))
+
+
+def fits_page(picture: Picture) -> bool:
+    """Whether a report's page shows it at full size, and with edges that can be followed."""
+    pages = _pages(TEXT_WIDTH)
+    if isinstance(picture, GraphPicture) and not graph_has_room(picture, pages):
+        return False
+    drawing = draw(picture, TEXT_WIDTH)
+    return pages[drawing.landscape].holds(drawing.width, drawing.height)
+
+
+def _pages(width: float) -> list[Page]:
+    if width >= LANDSCAPE_WIDTH:
+        return [Page(width, FIGURE_HEIGHT)]
+    return [Page(width, FIGURE_HEIGHT, may_turn=True), Page(LANDSCAPE_WIDTH, LANDSCAPE_FIGURE_HEIGHT, landscape=True)]
 
 
 def draw_on(picture: Picture, pages: Sequence[Page]) -> Drawing:

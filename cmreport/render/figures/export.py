@@ -13,7 +13,7 @@ from cmreport.render.geometry import TEXT_WIDTH
 from cmreport.report.pictures import FlowPicture, GraphPicture, Picture
 
 SUFFIXES = (".svg", ".pdf", ".png", ".tif", ".tiff", ".dot", ".gv")
-WIDTHS_MM = (50, 1000)
+SIZES_MM = (50, 1000)
 RESOLUTIONS = (50, 2400)
 MOST_PIXELS = 80_000_000
 _POINTS_PER_MM = 72 / 25.4
@@ -22,28 +22,46 @@ _HEIGHT = 222 * _POINTS_PER_MM
 _BORDER = 2.0
 
 
-def export_figure(picture: Picture, suffix: str, width_mm: float | None = None, dpi: int = 300) -> bytes:
-    """The figure laid out for a file exactly `width_mm` wide or, without a width, as the report shows it."""
+def export_figure(
+    picture: Picture, suffix: str, width_mm: float | None = None, dpi: int = 300, height_mm: float | None = None
+) -> bytes:
+    """The figure laid out for a file exactly `width_mm` wide or, without a width, as the report shows it.
+
+    With `height_mm`, it is laid out to be no higher, and refused if it can't be at its full size of text.
+    """
     suffix = "." + suffix.lower().removeprefix(".")
     if suffix not in SUFFIXES:
         raise UsageError(f"A figure can't be written as {suffix}; use one of {', '.join(SUFFIXES)}.")
     if suffix in (".dot", ".gv"):
         return _dot(picture).encode()
-    if width_mm is not None and not WIDTHS_MM[0] <= width_mm <= WIDTHS_MM[1]:
-        raise UsageError(f"A figure's width must be from {WIDTHS_MM[0]} to {WIDTHS_MM[1]} mm, not {width_mm:g}.")
+    for name, size in (("width", width_mm), ("height", height_mm)):
+        if size is not None and not SIZES_MM[0] <= size <= SIZES_MM[1]:
+            raise UsageError(f"A figure's {name} must be from {SIZES_MM[0]} to {SIZES_MM[1]} mm, not {size:g}.")
     if not RESOLUTIONS[0] <= dpi <= RESOLUTIONS[1]:
         raise UsageError(f"A figure's resolution must be from {RESOLUTIONS[0]} to {RESOLUTIONS[1]} dpi, not {dpi}.")
-    if width_mm is None:
-        drawing = draw(picture, TEXT_WIDTH)
-        drawing = _framed(drawing, drawing.width + 2 * _BORDER)
-    else:
-        width = width_mm * _POINTS_PER_MM
-        drawing = _framed(draw_on(picture, [Page(width - 2 * _BORDER, max(_HEIGHT, width))]), width)
+    drawing = _sized(picture, width_mm, height_mm)
     if suffix == ".svg":
         return _svg(drawing)
     if suffix == ".pdf":
         return _pdf(drawing)
     return _bitmap(drawing, "PNG" if suffix == ".png" else "TIFF", dpi)
+
+
+def _sized(picture: Picture, width_mm: float | None, height_mm: float | None) -> Drawing:
+    width = TEXT_WIDTH + 2 * _BORDER if width_mm is None else width_mm * _POINTS_PER_MM
+    height = max(_HEIGHT, width) if height_mm is None else height_mm * _POINTS_PER_MM
+    page = Page(width - 2 * _BORDER, height - 2 * _BORDER)
+    drawing = draw(picture, TEXT_WIDTH) if width_mm is None and height_mm is None else draw_on(picture, [page])
+    if height_mm is not None and not page.holds(drawing.width, drawing.height):
+        room, needed = (
+            f"{across / _POINTS_PER_MM:.0f} × {down / _POINTS_PER_MM:.0f} mm"
+            for across, down in ((width, height), (drawing.width + 2 * _BORDER, drawing.height + 2 * _BORDER))
+        )
+        raise UsageError(
+            f"This figure doesn't fit in {room} with text of at least 7 pt; it came out at {needed}. "
+            "Allow more width or height."
+        )
+    return _framed(drawing, drawing.width + 2 * _BORDER if width_mm is None else width)
 
 
 def _framed(drawing: Drawing, width: float) -> Drawing:

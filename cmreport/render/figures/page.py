@@ -12,3 +12,6 @@ class Page(NamedTuple):
     height: float
     landscape: bool = False
     may_turn: bool = False
+
+    def holds(self, width: float, height: float) -> bool:
+        return width <= self.width + 0.01 and height <= self.height + 0.01

@@ -14,6 +14,8 @@ from cmreport.report.sections.summary_study import account, is_described
 _DENSE_NODES = 20
 _DENSE_EDGES = 36
 _MOST_VIEWS = 6
+# A larger view would be no easier to read than the diagram's own parts.
+_MOST_IN_VIEW = 32
 
 
 def section(context: Context) -> Section:
@@ -69,7 +71,7 @@ def _views(context: Context) -> Iterator[Figure]:
     for number, query in enumerate(design.queries, 1):
         keep = relevant_nodes(design, query)
         left_out = len(design.graph.nodes) - len(keep)
-        if not left_out or keep in seen or len(seen) == _MOST_VIEWS:
+        if not left_out or len(keep) > _MOST_IN_VIEW or keep in seen or len(seen) == _MOST_VIEWS:
             continue
         seen.add(keep)
         asked = [node for node, _ in query.term.outcome + query.term.do + query.term.given]

@@ -21,7 +21,7 @@ SHARED_PIXEL = 0.9
 DETOUR = 3.5
 CARD_PIXEL = 0.4
 OWN_LANE = 0.8
-SWAPPED = 1.5
+SWAPPED = 3.0
 # A placement this much dearer than the best at its step is dropped, and each tries at most so many free spots.
 SLACK = 6.0
 TRIES = 12

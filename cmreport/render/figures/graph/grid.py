@@ -36,8 +36,11 @@ class Grid:
         return abs(slot - other_slot) * self.unit < needed - 0.01
 
 
-def build_grid(levels: Levels, cards: Sequence[Card], width: float, height: float) -> Grid:
-    """A grid no wider than `width`, with spare lanes as far as `height` allows. The cards may need more height."""
+def build_grid(levels: Levels, cards: Sequence[Card], width: float, height: float, floors: Sequence[float]) -> Grid:
+    """A grid no wider than `width`, with spare lanes as far as `height` allows. The cards may need more height.
+
+    `floors` are the least heights of the bands.
+    """
     widths = [card.width for card in cards]
     span = max(width - max(widths), 1.0)
     pitch = median(widths) + GAP_ACROSS
@@ -50,19 +53,19 @@ def build_grid(levels: Levels, cards: Sequence[Card], width: float, height: floa
     wished, least = _lanes_wished(levels, grid)
     heights = _band_heights(levels, cards)
     budget = height
+
+    def total(lanes: Iterable[int]) -> float:
+        return sum(max(n * (lane + GAP_DOWN), floor) for n, lane, floor in zip(lanes, heights, floors, strict=True))
+
     while True:
-        while _height(wished, heights) > budget and wished != least:
+        while total(wished) > budget and wished != least:
             wished[max(range(len(wished)), key=lambda b: (wished[b] / least[b], b))] -= 1
         _place(levels, grid, wished)
         # Placing may open further lanes in one band, which others must then give up.
-        grid.height = _height(map(len, grid.lanes), heights)
+        grid.height = total(map(len, grid.lanes))
         if grid.height <= height or wished == least:
             return grid
-        budget = _height(wished, heights) - (grid.height - height)
-
-
-def _height(lanes: Iterable[int], heights: Sequence[float]) -> float:
-    return sum(count * (height + GAP_DOWN) for count, height in zip(lanes, heights, strict=True))
+        budget = total(wished) - (grid.height - height)
 
 
 def _band_heights(levels: Levels, cards: Sequence[Card]) -> list[float]:

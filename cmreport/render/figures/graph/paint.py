@@ -9,7 +9,8 @@ from functools import lru_cache, partial
 from cmreport.render.figures.canvas import Canvas, Colour, Drawing, Pen
 from cmreport.render.figures.geometry import Box
 from cmreport.render.figures.graph.cards import GLYPH_WIDTH, HEAD_HEIGHT, LABEL, PILE_OFFSET, Card, text_height
-from cmreport.render.figures.graph.layout import STAGE, STAGE_INDENT, Layout, lay_out
+from cmreport.render.figures.graph.layout import Layout, has_room, lay_out
+from cmreport.render.figures.graph.plans import STAGE, STAGE_INDENT
 from cmreport.render.figures.graph.routes import ARROW_LENGTH, Route
 from cmreport.render.figures.legend import Entry, legend_width, paint_legend
 from cmreport.render.figures.lettering import Style
@@ -27,10 +28,10 @@ MARK_PENS = {
     "faded": Pen("faded", 0.5),
     "added": Pen("added", 2.1),
     "removed": Pen("removed", 1.2, "1.2 2"),
+    "repeated": Pen("rule", 0.55, "2 1.6"),
 }
 _NOTE = Style(8, italic=True)
-# For the axis, and for edges that pass above or below all cards.
-_AXIS_ROOM = 36.0
+_AXIS_ROOM = 19.0
 
 
 def draw_graph(picture: GraphPicture, pages: Sequence[Page]) -> Drawing:
@@ -40,6 +41,8 @@ def draw_graph(picture: GraphPicture, pages: Sequence[Page]) -> Drawing:
     layout = lay_out(picture, _above_legend(picture, pages))
     # A small graph may be narrower than its key, which would then break into many rows.
     width = max(layout.width, min(legend_width(entries) + 1, layout.page.width, 330))
+    if _foot(picture.legend, width) - _foot(picture.legend, layout.page.width) > layout.page.height - layout.height:
+        width = max(width, layout.page.width)
     layout = layout.widened(width)
     canvas = Canvas()
     for k, band in enumerate(layout.bands):
@@ -63,6 +66,10 @@ def draw_graph(picture: GraphPicture, pages: Sequence[Page]) -> Drawing:
     note = _NOTE.balance(layout.note, width)
     canvas.lines(complex(width / 2, y), note, _NOTE, "muted", 0.5)
     return canvas.finish(width, y + len(note) * _NOTE.leading, layout.page.landscape)
+
+
+def graph_has_room(picture: GraphPicture, pages: Sequence[Page]) -> bool:
+    return not picture.nodes or has_room(picture, _above_legend(picture, pages))
 
 
 def _above_legend(picture: GraphPicture, pages: Sequence[Page]) -> list[Page]:
@@ -94,7 +101,8 @@ def _paint_route(canvas: Canvas, route: Route, pen: Pen) -> None:
 
 def _paint_frame(canvas: Canvas, box: Box, mark: str) -> None:
     pen = replace(MARK_PENS[mark], width=min(MARK_PENS[mark].width, 1.3)) if mark else Pen("rule", 0.55)
-    canvas.rectangle(box, "tint" if mark == "highlighted" else "paper", pen, 3, "card")
+    fill: Colour | None = "tint" if mark == "highlighted" else None if mark == "repeated" else "paper"
+    canvas.rectangle(box, fill, pen, 3, "card")
 
 
 def _paint_card(canvas: Canvas, card: Card, box: Box) -> None:
@@ -103,7 +111,7 @@ def _paint_card(canvas: Canvas, card: Card, box: Box) -> None:
         _paint_frame(canvas, box._replace(left=box.left + PILE_OFFSET, bottom=box.bottom - PILE_OFFSET), node.mark)
         box = box._replace(top=box.top + PILE_OFFSET, right=box.right - PILE_OFFSET)
     _paint_frame(canvas, box, node.mark)
-    colour: Colour = "rule" if node.mark == "faded" else "ink"
+    colour: Colour = "muted" if node.mark in ("faded", "repeated") else "ink"
     top = box.centre.imag - text_height(card.lines) / 2
     left = box.centre.real - (GLYPH_WIDTH + card.symbol.box.width) / 2
     _paint_glyph(canvas, complex(left + 3.6, top + HEAD_HEIGHT / 2), node.shape, colour)
@@ -133,6 +141,8 @@ def _paint_axis(canvas: Canvas, text: str, layout: Layout) -> float:
 def _entry(sample: str, text: str) -> Entry:
     if sample in EDGE_PENS:
         return Entry(text, 20, partial(_paint_edge_sample, pen=EDGE_PENS[sample], both=sample == "confounding"), 1)
+    if sample == "repeated":
+        return Entry(text, 13, lambda canvas, centre: _paint_frame(canvas, Box.around(centre, 13, 8), sample))
     if sample in MARK_PENS:
         return Entry(text, 28, partial(_paint_mark_sample, mark=sample), 1)
     return Entry(text, 8, partial(_paint_glyph, shape=sample))

@@ -1,0 +1,165 @@
+import io
+import math
+import re
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from benchmarks.workloads import MORGAM, sized_spec
+from cmreport.analysis.results import Analysis
+from cmreport.model.errors import SetupError, UsageError
+from cmreport.render.figures.draw import draw, fits_page
+from cmreport.render.figures.export import export_figure
+from cmreport.render.formats import render
+from cmreport.render.geometry import TEXT_WIDTH, fitted_width
+from cmreport.render.outline import Outline
+from cmreport.report.compose import compose
+from cmreport.report.crossrefs import dangling
+from cmreport.report.document import Document, Figure, Section
+from cmreport.report.graphs import design_picture, graph_picture, highlight
+from cmreport.report.notation import Notation
+from cmreport.report.parts.figures import in_parts
+from cmreport.report.pictures import (
+    FlowBox,
+    FlowPicture,
+    ForestPicture,
+    ForestRow,
+    GraphEdge,
+    GraphNode,
+    GraphPicture,
+    PatternPicture,
+)
+from cmreport.spec.load import load_design, parse_design
+from tests.figures.measure import Measured
+from tests.figures.samples import random_dag
+
+
+def holding(*pictures):
+    figures = tuple(Figure(f"f{k}", picture, "A figure.", "In words.") for k, picture in enumerate(pictures))
+    return Document("T", (Section("s", "S", figures),))
+
+
+def parts(picture):
+    """Each is checked to print at full size."""
+    document = in_parts(holding(picture), fits_page)
+    assert not dangling(document.sections)
+    found = [figure.picture for figure in Outline(document).figures]
+    for part in found:
+        drawing = draw(part, TEXT_WIDTH)
+        assert fitted_width(drawing.width, drawing.height, drawing.landscape) == pytest.approx(drawing.width)
+    return found
+
+
+def check_graph(picture):
+    found = parts(picture)
+    assert Counter(edge for part in found for edge in part.edges) == Counter(picture.edges)
+    solid = {(node.key, node.mark) for part in found for node in part.nodes if node.mark != "repeated"}
+    assert solid == {(node.key, node.mark) for node in picture.nodes}
+    stages = {node.key: picture.rows[node.row] for node in picture.nodes if picture.rows}
+    for part in found:
+        assert Measured(draw(part, TEXT_WIDTH)).graph_faults(tip_room=0) == []
+        assert all(part.rows[node.row] == stages[node.key] for node in part.nodes if stages)
+        assert {edge.head for edge in part.edges} <= {node.key for node in part.nodes if node.mark != "repeated"}
+    return found
+
+
+def notation(kind, nodes):
+    return Notation(parse_design(sized_spec(kind, 3, nodes)))
+
+
+@pytest.mark.parametrize("kind, nodes", [("items", 40), ("hidden", 80), ("staged", 200)])
+def test_the_parts_of_a_design_show_every_node_and_each_edge_once(kind, nodes):
+    picture = design_picture(notation(kind, nodes))
+    assert len(check_graph(picture)) <= len(picture.edges) / 12
+
+
+def test_a_large_witness_keeps_its_marks():
+    large = notation("mixed", 80)
+    graph = large.design.graph
+    marks = highlight("Hedge", edges=[(tail, "->", head) for tail, head in graph.arrows()[::3]])
+    assert len(check_graph(graph_picture(large, graph, marks=marks))) > 1
+
+
+def test_a_node_with_very_many_wide_parents():
+    nodes = tuple(GraphNode(k, f"V{k}", rf"\text{{{'Wide' * 14}{k}}}", "", "open circle") for k in range(60))
+    assert len(check_graph(GraphPicture(nodes, tuple(GraphEdge(k, 59) for k in range(59))))) > 1
+
+
+def test_stages_with_long_names():
+    nodes = tuple(GraphNode(k, f"V{k}", "V", "", "open circle", row=k) for k in range(12))
+    rows = tuple(f"Visit {k} at the clinic, with blood samples and a long interview about diet" for k in range(12))
+    assert len(check_graph(GraphPicture(nodes, tuple(GraphEdge(k, k + 1) for k in range(11)), rows))) > 1
+
+
+@pytest.mark.parametrize("picture", [random_dag(36, 60), random_dag(14, 69)], ids=["many nodes", "many edges"])
+def test_a_graph_that_a_page_holds_stays_whole(picture):
+    assert parts(picture) == [picture]
+
+
+def test_a_flow_chart_goes_on_from_a_repeated_box():
+    def run(name, length, following=()):
+        for k in range(length):
+            following = (FlowBox(f"{name} {k}", aside=FlowBox("Lost", (f"• From {name} {k}",)), following=following),)
+        return following[0]
+
+    def arrows(box):
+        for child in box.following:
+            yield box.title, replace(child, following=())
+            yield from arrows(child)
+
+    root = run("Visit", 12, tuple(run(f"Arm {k}", 2) for k in range(14)))
+    found = parts(FlowPicture(root))
+    assert len(found) > 1
+    assert Counter(arrow for part in found for arrow in arrows(part.root)) == Counter(arrows(root))
+
+
+def test_a_long_forest_plot_repeats_its_heading():
+    rows = tuple(ForestRow(f"Level {k}", (0.1, 0.2, 0.3)) for k in range(90))
+    found = parts(ForestPicture((ForestRow("Heading"), *rows), "Probability", ("Estimate", "Naive")))
+    assert len(found) > 1 and all(part.rows[0].label == "Heading" for part in found)
+    assert tuple(row for part in found for row in part.rows[1:]) == rows
+
+
+def test_wide_patterns_are_divided_by_columns():
+    columns, cells = tuple(f"V{k}" for k in range(150)), tuple(k % 7 == 0 for k in range(150))
+    found = parts(PatternPicture(columns, ((cells, "12"),), ("On record", "Missing")))
+    assert sum((part.columns for part in found), ()) == columns
+    assert sum((part.rows[0][0] for part in found), ()) == cells
+
+
+@pytest.mark.parametrize("nodes", [40, 80])
+def test_no_text_of_a_printed_figure_is_under_seven_points(nodes):
+    pypdf = pytest.importorskip("pypdf")
+    try:
+        pdf = render(holding(design_picture(notation("staged", nodes))), ".pdf", "report")["report.pdf"]
+    except SetupError:
+        pytest.skip("needs Pango")
+    sizes = []
+
+    def note(text, matrix, text_matrix, font, size):
+        if text.strip():
+            sizes.append(size * math.hypot(*matrix[:2]) * math.hypot(*text_matrix[:2]))
+
+    words = " ".join(page.extract_text(visitor_text=note) for page in pypdf.PdfReader(io.BytesIO(pdf)).pages)
+    assert "Causal order" in words and 6.99 < min(sizes) < 7.6
+
+
+def test_a_report_has_the_parts_and_says_so():
+    document = compose(Analysis(notation("plain", 80).design), ["diagram"])
+    page = render(document, ".html", "report")["report.html"].decode()
+    later = page.count('<figure id="design-part-')
+    assert f"it is in {later + 1} parts" in page
+
+
+@pytest.mark.parametrize("width, height", [(183, 170), (None, 170), (89, 170), (190, 222)])
+def test_a_figure_is_held_to_a_height_without_shrinking(width, height):
+    svg = export_figure(design_picture(Notation(load_design(MORGAM))), ".svg", width, height_mm=height).decode()
+    down, drawn = map(float, re.search(r'height="([\d.]+)pt" viewBox="\S+ \S+ \S+ ([\d.]+)"', svg).groups())
+    assert down == pytest.approx(drawn, abs=0.02) and down * 25.4 / 72 <= height
+
+
+@pytest.mark.parametrize("height, message", [(50, "doesn't fit in 183 × 50 mm"), (5, "height must be from")])
+def test_a_height_that_cannot_be_kept_is_refused(height, message):
+    with pytest.raises(UsageError, match=message):
+        export_figure(design_picture(Notation(load_design(MORGAM))), ".svg", 183, height_mm=height)
