@@ -26,7 +26,7 @@ def test_proofs_hold(kind):
                     assert seed or counterexample(design, query.term) is None
                 elif answer.witness:
                     failures += 1
-                    models = counterexample(design, query.term) or counterexample(design, query.term, further=True)
+                    models = next(filter(None, (counterexample(design, query.term, i) for i in range(3))), None)
                     levels = models.models[0].levels
                     if prod(size for name, size in levels.items() if "*" not in name) <= MOST_STATES:
                         assert_proof(design, query.term, models)

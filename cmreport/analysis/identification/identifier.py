@@ -84,8 +84,11 @@ class Identifier:
         if not derivation and not witness:
             witness = counterexample(design, term)
         if thorough and not derivation and not witness:
-            derivation = self._recover(term, causal, writeup, SECOND_WORK // self._size) or self._search(term, writeup)
-            witness = None if derivation else counterexample(design, term, further=True)
+            derivation = self._recover(term, causal, writeup, SECOND_WORK // self._size)
+            witness = None if derivation else counterexample(design, term, 1)
+        if thorough and not derivation and not witness:
+            derivation = self._search(term, writeup)
+            witness = None if derivation else counterexample(design, term, 2)
         verdict: Verdict = "identified" if derivation else "not-identified" if witness else "undecided"
         return Answer(query, verdict, causal, derivation, witness=witness)
 

@@ -118,7 +118,7 @@ def _collider_path(graph: Graph, start: str, first: int, end: str, colliders: in
 
 
 def _criss_cross(premises: Premises) -> CrissCross | None:
-    """X -> R(Y) <- R(X) <- Y with X and Y adjacent (Nabi and Bhattacharya 2023). Only P(X | Y) survives it.
+    """X -> R(Y) <- R(X) <- Y with X and Y adjacent (Nabi and Bhattacharya 2022). Only P(X | Y) survives it.
 
     The two selections must be within the same one. If another selection could exclude people from R(X) alone, they
     would show how R(Y) behaves without it.
