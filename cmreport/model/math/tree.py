@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterator
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 Kind = Literal["ordinary", "operator", "binary", "relation", "open", "close", "punctuation"]
@@ -82,28 +83,36 @@ class Grid(NamedTuple):
 Item = Symbol | Space | Break | Group | Scripts | Fraction | Fenced | Accent | Root | Grid
 Formula = tuple[Item, ...]
 
+_BLANKS = (Space, Break)
 _OPERAND = ("ordinary", "operator")
 
 
 def kind_of(item: Item) -> Kind:
-    if isinstance(item, Scripts):
-        return kind_of(item.base)
-    return item.kind if isinstance(item, Symbol | Group) else "ordinary"
+    if isinstance(item, (Symbol, Group)):
+        return item.kind
+    return kind_of(item.base) if isinstance(item, Scripts) else "ordinary"
 
 
 def spaced(formula: Formula, tight: bool = False) -> Iterator[Item]:
     """The items with the space that TeX puts between them. Scripts are `tight`."""
     previous: Kind | None = None
-    last = max((i for i, item in enumerate(formula) if not isinstance(item, Space | Break)), default=0)
+    last = len(formula) - 1
+    while last > 0 and isinstance(formula[last], _BLANKS):
+        last -= 1
     for index, item in enumerate(formula):
-        if not isinstance(item, Space | Break):
+        if not isinstance(item, _BLANKS):
             kind = kind_of(item)
             if kind == "binary" and (previous not in ("ordinary", "close") or index == last):
                 kind = "ordinary"
-            if previous and (width := _gap(previous, kind, tight)):
-                yield Space(width)
+            if previous and (space := _space(previous, kind, tight)):
+                yield space
             previous = kind
         yield item
+
+
+@cache
+def _space(before: Kind, after: Kind, tight: bool) -> Space | None:
+    return Space(width) if (width := _gap(before, after, tight)) else None
 
 
 def _gap(before: Kind, after: Kind, tight: bool) -> float:
@@ -120,6 +129,7 @@ def _gap(before: Kind, after: Kind, tight: bool) -> float:
     return 0
 
 
+@lru_cache(maxsize=1024)
 def leans(character: str) -> bool:
     """Letters are italic by default, except capital Greek and scripts that have no case."""
     if not character.isalpha() or (unicodedata.normalize("NFKD", character).isascii() and character > "\u2000"):

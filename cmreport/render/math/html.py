@@ -97,15 +97,14 @@ class _Setter(NamedTuple):
                 pieces.append(_text("".join(item.text for item in items if isinstance(item, tree.Symbol)), face))
                 continue
             for item in items:
-                match item:
-                    case tree.Space() | tree.Break():
-                        pieces.append(item)
-                    case tree.Group(node=""):
-                        pieces += self.pieces(item.items)
-                    case tree.Fenced():
-                        pieces += self.fenced(item)
-                    case _:
-                        pieces.append(_box(self, item))
+                if isinstance(item, (tree.Space, tree.Break)):
+                    pieces.append(item)
+                elif isinstance(item, tree.Group) and not item.node:
+                    pieces += self.pieces(item.items)
+                elif isinstance(item, tree.Fenced):
+                    pieces += self.fenced(item)
+                else:
+                    pieces.append(_box(self, item))
         return pieces
 
     def row(self, *items: tree.Item) -> Box:
