@@ -10,6 +10,7 @@ from cmreport.analysis.identification.results import Answer
 from cmreport.model.design import Design
 from cmreport.model.expression import parts
 from cmreport.report.amendment_lines import Line, Topic, has_new_formula, topics, unlit
+from cmreport.report.casing import capitalised
 from cmreport.report.document import (
     Block,
     Document,
@@ -26,7 +27,7 @@ from cmreport.report.document import (
 )
 from cmreport.report.graphs import alternative, design_picture
 from cmreport.report.notation import Notation
-from cmreport.report.phrases import capitalised, counted, plain_listing, question
+from cmreport.report.phrases import counted, plain_listing, question
 from cmreport.report.pictures import GraphEdge, GraphNode, GraphPicture, Mark
 from cmreport.report.sections.flow_words import disclosure_note
 from cmreport.version import VERSION

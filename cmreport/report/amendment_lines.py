@@ -9,9 +9,10 @@ from typing import Any
 
 from cmreport.analysis.difference import Change, Difference, Finding, plan
 from cmreport.model.design import POPULATION, Design
+from cmreport.report.casing import capitalised
 from cmreport.report.document import Math, Text
 from cmreport.report.notation import Notation
-from cmreport.report.phrases import capitalised, label, question
+from cmreport.report.phrases import label, question
 from cmreport.report.sections.flow_words import count_text
 
 _PROPERTIES = {

@@ -45,6 +45,13 @@ WORKS = {
         _UAI.format("35th"),
         "PMLR 115:1149–1158",
     ),
+    "brown2001": Work(
+        "Brown LD, Cai TT, DasGupta A",
+        "2001",
+        "Interval estimation for a binomial proportion",
+        "Statistical Science",
+        "16(2):101–133",
+    ),
     "consort": Work(
         "Hopewell S, Chan A-W, Collins GS, et al.",
         "2025",
@@ -72,7 +79,7 @@ WORKS = {
     "karvanen2024": Work(
         "Karvanen J, Tikka S",
         "2024",
-        "Multiple imputation guided by full law and target law identifiability",
+        "Multiple imputation and full law identifiability",
         "arXiv",
         "2410.18688",
     ),
@@ -104,12 +111,12 @@ WORKS = {
         "Proceedings of the 37th International Conference on Machine Learning",
         "PMLR 119:7153–7163",
     ),
-    "nabi2023": Work(
+    "nabi2022": Work(
         "Nabi R, Bhattacharya R",
-        "2023",
+        "2022",
         "On testability and goodness of fit tests in missing data models",
-        _UAI.format("39th"),
-        "PMLR 216:1467–1477",
+        "arXiv",
+        "2203.00132",
     ),
     "pearl1995": Work("Pearl J", "1995", "Causal diagrams for empirical research", "Biometrika", "82(4):669–688"),
     "pearl2009": Work(

@@ -8,8 +8,9 @@ from itertools import pairwise
 
 from cmreport.model.design import Design, Information, underlying
 from cmreport.model.graph import Graph, Path
+from cmreport.report.casing import capitalised
 from cmreport.report.notation import Notation
-from cmreport.report.phrases import capitalised, counted, has_label, label, plain_listing
+from cmreport.report.phrases import counted, has_label, label, plain_listing
 from cmreport.report.pictures import GraphEdge, GraphNode, GraphPicture, Mark, Shape
 
 Link = tuple[str, str, str]

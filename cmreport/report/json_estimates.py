@@ -15,6 +15,7 @@ def query_estimates(estimation: Estimation, k: int) -> dict[str, Json]:
     return {
         "estimates": [_numbers(estimation, estimate) for estimate in found.estimates],
         "contrasts": [_contrast(estimation, contrast) for contrast in found.contrasts],
+        "odds_ratios": [_contrast(estimation, contrast) for contrast in found.odds_ratios],
         "obstacles": [_obstacle(estimation, obstacle) for obstacle in found.obstacles],
     }
 
@@ -64,7 +65,7 @@ def _contrast(estimation: Estimation, contrast: Contrast) -> Json:
         "outcome": _at(estimation, contrast.outcome),
         "exposure": contrast.exposure,
         "level": estimation.level(contrast.exposure, contrast.level),
-        "reference": estimation.level(contrast.exposure, 0),
+        "reference": estimation.level(contrast.exposure, contrast.reference),
     } | _numbers(estimation, contrast)
 
 

@@ -2,25 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from cmreport.model.design import POPULATION, Design, Query
-from cmreport.model.expression import Event
+from cmreport.model.expression import Event, Value
 from cmreport.model.graph import Path
+from cmreport.report.casing import capitalised, is_role, within_sentence
 from cmreport.report.document import Lit, Math, Span, Text
 from cmreport.report.notation import Notation, level_name
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-_NEEDS_ARTICLE = re.compile(
-    r"(?!(?:the|an?|any|no|each) )(?:[\w-]+ ){0,2}"
-    "(?:variable|covariate|confounder|common cause|mediator|instrument|factor|outcome|item)"
-)
-_PROPER = re.compile(
-    "African|Alzheimer|American|Apgar|Asian|Barthel|Charlson|Crohn|Down|English|European|Framingham|Glasgow|Gleason|"
-    "Hamilton|Hispanic|Hodgkin|Huntington|Karnofsky|Mediterranean|Parkinson|Rankin|Townsend|Wilms"
-)
 _VERDICTS = {
     "identified": Span("yes", "Identified"),
     "not-identified": Span("no", "Not identified"),
@@ -39,17 +31,18 @@ def listing(items: Iterable[Text], conjunction: str = "and") -> tuple[Text, ...]
 
 
 def plain_listing(items: Iterable[str], conjunction: str = "and") -> str:
-    return "".join(map(str, listing(items, conjunction)))
+    """Items that hold a comma or a conjunction of their own are parted more strongly."""
+    *first, last = names = list(items) or [""]
+    if first and any(", " in name for name in names):
+        return f"{'; '.join(first)}; {conjunction} {last}"
+    comma = "," * any(" and " in name or " or " in name for name in names)
+    return f"{', '.join(first)}{comma} {conjunction} {last}" if first else last
 
 
 def counted(number: int, singular: str, plural: str = "") -> str:
     """Such as "one arrow", "three arrows" and "1,200 people"."""
     amount = _NUMBERS[number] if number < len(_NUMBERS) else f"{number:,}"
     return f"{amount} {singular if number == 1 else plural or singular + 's'}"
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def label(design: Design, node: str) -> str:
@@ -62,8 +55,11 @@ def label(design: Design, node: str) -> str:
 def words(design: Design, node: str) -> str:
     """The node's label, or else its name, inside a sentence: "smoking", "the outcome", "recorded smoking"."""
     entry = design.node(node)
-    text = _uncapitalised(entry.label, design) if entry.label else entry.name
-    article = "the " if entry.label and _NEEDS_ARTICLE.fullmatch(text) else ""
+    if node in design.selections:
+        # A selection's label is often no noun, so it is quoted.
+        return f"being in “{label(design, node)}”"
+    text = within_sentence(entry.label, design.study.description) if entry.label else entry.name
+    article = "the " if entry.label and is_role(text) else ""
     return article + (f"recorded {text}" if node.endswith("*") else text)
 
 
@@ -71,16 +67,6 @@ def has_label(design: Design, node: str) -> bool:
     """Whether the node has a label that says more than its symbol does."""
     entry = design.node(node)
     return bool(entry.label and (entry.symbol or entry.label.lower() != entry.name.lower().replace("_", " ")))
-
-
-def _uncapitalised(text: str, design: Design) -> str:
-    """Acronyms, names, titles and words that the author capitalises inside a sentence keep their capital."""
-    first, *rest = text.split()
-    ordinary = first.replace("-", "").rstrip(",").isalpha() and first[1:2].islower() and first[1:].islower()
-    titled = rest and rest[0].istitle() and len(rest[0]) > 1
-    if not ordinary or titled or _PROPER.fullmatch(first):
-        return text
-    return text if re.search(rf"[a-z,] {first}\b", design.study.description) else text[0].lower() + text[1:]
 
 
 def symbol(notation: Notation, node: str) -> Math:
@@ -140,6 +126,9 @@ def quantity(design: Design, query: Query) -> str:
     if term.do:
         chance = "the probability of " * all(isinstance(value, int) for _, value in term.outcome)
         text = f"the effect of {_settings(design, term.do)} on {chance}{outcome}"
+        # A trial's readers would take it to be about those who were randomised.
+        in_trial = any(design.node(node).within != POPULATION for node, _ in term.do)
+        text += " in the whole population" * (in_trial and not term.given)
     elif all(isinstance(value, int) for _, value in term.outcome):
         text = f"the probability of {outcome}"
     else:
@@ -156,10 +145,15 @@ def question(design: Design, query: Query) -> str:
 
 
 def _settings(design: Design, event: Event) -> str:
-    return plain_listing(
-        words(design, node) + (f" being {_level(design, node, value)}" if isinstance(value, int) else "")
-        for node, value in event
-    )
+    return plain_listing(_setting(design, node, value) for node, value in event)
+
+
+def _setting(design: Design, node: str, value: Value) -> str:
+    if isinstance(value, str):
+        return words(design, node)
+    if node in design.selections:
+        return f"being {_subgroup(design, node, value)}"
+    return f"{words(design, node)} being {_level(design, node, value)}"
 
 
 def _subgroup(design: Design, node: str, value: int) -> str:

@@ -48,9 +48,8 @@ def test_the_flow_answers_consort_only_when_it_holds_all_that_is_asked():
         items = checklist(spec, *others)
         return [items[item][0] for item in ("22a", "22b")]
 
-    assert statuses(TRIAL % ("Received treatment", REASONS), "flow") == ["Answered", "Answered"]
-    assert statuses(TRIAL % ("Gave blood", REASONS), "flow") == ["In part", "Answered"]
-    assert statuses(TRIAL % ("Received treatment", "n: {a: 48, b: 47}"), "flow") == ["Answered", "In part"]
+    assert statuses(TRIAL % ("Received treatment", REASONS), "flow") == ["In part", "Answered"]
+    assert statuses(TRIAL % ("Received treatment", "n: {a: 48, b: 47}"), "flow") == ["In part", "In part"]
     assert statuses(TRIAL % ("Received treatment", REASONS)) == ["Open", "Open"]
 
 

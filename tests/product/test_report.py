@@ -81,7 +81,7 @@ graph: X -> Y -> m2
     text = prose(cmreport.analyze(design), "summary").replace("\N{NO-BREAK SPACE}", " ")
     assert "“Sample” (n = 1,000), is taken to be a random draw; for those selected, the study records cancer." in text
     assert "“Volunteers”, may depend on cancer;" in text
-    assert "those left out cannot be listed. The researchers set aspirin at random." in text
+    assert "those left out cannot be listed. The researchers set aspirin, in a way that is taken to be random." in text
 
 
 def test_the_node_table_says_who_has_each_node_on_record():

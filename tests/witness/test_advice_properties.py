@@ -66,7 +66,7 @@ def weighted(design, people, method, term):
 def assert_missing_at_random(design, people, method):
     """Rubin's definition: each pattern's probability is the same whatever the values that it hides."""
     nodes = method.variables + method.auxiliary
-    homes = [design.recorded[name] for name in nodes]
+    homes = [design.home(name) for name in nodes]
     totals, chances = tally(people, nodes), defaultdict(set)
     both = tally(people, (*nodes, *homes))
     for values, pattern in product(totals, tally(people, homes)):

@@ -45,6 +45,8 @@ def judge_methods(identifier: Identifier, coverage: Coverage, answer: Answer, pl
     full_law = None
     # The theorem on imputation (Karvanen and Tikka 2024) is for records of everyone, with nothing known from outside.
     listed = not design.external and all(selection.known for selection in design.selections.values())
+    # Nor is it for a trial, in which nobody outside has an allocation to impute.
+    listed &= all(variable.within == POPULATION for variable in design.variables.values())
     if small and listed and not (imputation and imputation.validity == "valid"):
         full_law = identifier.verdict(Probability(tuple((n, n) for n in (*design.recorded, *design.selections))))
     complete = complete or unproved
@@ -207,7 +209,14 @@ class _Judge:
         """The further variables with which a step depends only on what was recorded before it."""
         graph, coverage = self.graph, self.coverage
         earlier = self.steps & ((1 << step) - 1) | among
-        seen = coverage.covered(coverage.needs(1 << step) & ~(1 << step) | among) & self.linked
+        reached = coverage.needs(1 << step) & ~(1 << step) | among
+        # Being in a selection that the analysis doesn't need, such as attending a clinic, is on record like a variable.
+        beside = [
+            node
+            for node in bits(coverage.selections & ~self.steps)
+            if not coverage.needs(1 << node) & ~reached & ~(1 << node)
+        ]
+        seen = (coverage.covered(reached) | sum(1 << node for node in beside)) & self.linked
         partly = [
             name
             for name in graph.names(coverage.covered(earlier) & self.linked & ~seen)

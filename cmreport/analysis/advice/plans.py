@@ -46,7 +46,7 @@ def adjustment_sets(identifier: Identifier, answer: Answer) -> tuple[tuple[str, 
 def plans(coverage: Coverage, answer: Answer, sets: Sequence[tuple[str, ...]]) -> list[Plan]:
     """Adjusting for each of these valid sets; without any, the causal model's formula."""
     term, causal = answer.query.term, answer.causal
-    found = [_plan(coverage, _adjusted(term, members), coverage.graph.mask(members)) for members in sets]
+    found = [_plan(coverage, adjusted_formula(term, members), coverage.graph.mask(members)) for members in sets]
     if not term.do:
         found = [_plan(coverage, term, 0)]
     elif not sets and causal.derivation:
@@ -54,7 +54,7 @@ def plans(coverage: Coverage, answer: Answer, sets: Sequence[tuple[str, ...]]) -
     return [plan for plan in found if plan]
 
 
-def _adjusted(term: Probability, members: tuple[str, ...]) -> Expression:
+def adjusted_formula(term: Probability, members: tuple[str, ...]) -> Expression:
     members = tuple(name for name in members if name not in dict(term.given))
     strata = tuple((name, name) for name in members)
     risk = Probability(term.outcome, term.do + term.given + strata)

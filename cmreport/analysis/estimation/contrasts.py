@@ -1,4 +1,4 @@
-"""Comparisons of a query's probabilities between levels of its exposure."""
+"""Comparisons of a query's probabilities between levels of its exposures."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from cmreport.analysis.estimation.intervals import Interval, Risk, difference, odds_ratio, risk_ratio
+from cmreport.analysis.estimation.intervals import Interval, Risk, cross_ratio, difference, odds_ratio, risk_ratio
 from cmreport.analysis.estimation.results import At, Contrast, Measure
 from cmreport.model.expression import Probability
 
+# With more levels than this, each is compared with the first alone.
+MOST_PAIRED = 4
 _MEASURES: dict[Measure, Callable[[Risk, Risk], Interval | None]] = {
     "risk difference": difference,
     "risk ratio": risk_ratio,
@@ -17,28 +19,45 @@ _MEASURES: dict[Measure, Callable[[Risk, Risk], Interval | None]] = {
 }
 
 
-def exposure(term: Probability) -> str | None:
-    """The first action that the query leaves free or, if it has no action, the first such condition."""
-    return next((node for node, value in term.do or term.given if isinstance(value, str)), None)
+def exposures(term: Probability) -> list[str]:
+    """The actions that the query leaves free or, if it has no action, the first such condition."""
+    free = [node for node, value in term.do or term.given if isinstance(value, str)]
+    return free if term.do else free[:1]
 
 
-def contrasts(term: Probability, risks: Mapping[At, Risk], naive: Mapping[At, float]) -> Iterator[Contrast]:
-    """Each later level of the exposure against its first, for each level of a single outcome but its first."""
-    if (varied := exposure(term)) is None or len(term.outcome) > 1:
+def _at_level(at: At, varied: str, level: int) -> At:
+    return tuple((node, level if node == varied else value) for node, value in at)
+
+
+def contrasts(
+    term: Probability, varied: str, levels: int, risks: Mapping[At, Risk], naive: Mapping[At, float]
+) -> Iterator[Contrast]:
+    """Each level of the exposure against the earlier ones, for each level of a single outcome but its first."""
+    if len(term.outcome) > 1:
         return
     ((outcome, pinned),) = term.outcome
-    for at, risk in risks.items():
-        values = dict(at)
-        reference = tuple((node, 0 if node == varied else value) for node, value in at)
-        if not values[varied] or values.get(outcome) == 0 or reference not in risks:
+    for base in range(levels - 1 if levels <= MOST_PAIRED else 1):
+        for at, risk in risks.items():
+            values, reference = dict(at), _at_level(at, varied, base)
+            if values[varied] <= base or values.get(outcome) == 0 or reference not in risks:
+                continue
+            event = ((outcome, pinned if isinstance(pinned, int) else values[outcome]),)
+            others = tuple(pair for pair in at if pair[0] not in (outcome, varied))
+            crude = [Risk(naive[place], 0, np.zeros(0)) for place in (at, reference) if place in naive]
+            for measure, compare in _MEASURES.items():
+                if interval := compare(risk, risks[reference]):
+                    ignoring = compare(*crude) if len(crude) == 2 else None
+                    rough = ignoring.estimate if ignoring else None
+                    yield Contrast(measure, event, varied, values[varied], base, others, interval, rough)
+
+
+def odds_ratios(outcome: str, exposure: str, shares: Mapping[At, Risk]) -> Iterator[Contrast]:
+    """From the exposure's law given the outcome: each later level of both, against the first of each."""
+    for at in shares:
+        values, unexposed = dict(at), _at_level(at, exposure, 0)
+        corners = (at, _at_level(unexposed, outcome, 0), unexposed, _at_level(at, outcome, 0))
+        if not (values[outcome] and values[exposure] and all(corner in shares for corner in corners)):
             continue
-        event = ((outcome, pinned if isinstance(pinned, int) else values[outcome]),)
-        others = tuple(pair for pair in at if pair[0] not in (outcome, varied))
-        for measure, compare in _MEASURES.items():
-            if interval := compare(risk, risks[reference]):
-                crude = None
-                if at in naive and reference in naive:
-                    crude = compare(Risk(naive[at], 0, np.zeros(0)), Risk(naive[reference], 0, np.zeros(0)))
-                yield Contrast(
-                    measure, event, varied, values[varied], others, interval, crude.estimate if crude else None
-                )
+        if interval := cross_ratio(*(shares[corner] for corner in corners)):
+            others = tuple(pair for pair in at if pair[0] not in (outcome, exposure))
+            yield Contrast("odds ratio", ((outcome, values[outcome]),), exposure, values[exposure], 0, others, interval)

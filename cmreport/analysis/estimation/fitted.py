@@ -21,13 +21,13 @@ MOST_FITTED = 400
 FEWEST_PEOPLE = 5
 
 
-def fitted_factors(plug: PlugIn) -> Iterator[FittedFactor]:
+def fitted_factors(plug: PlugIn, identifier: Identifier) -> Iterator[FittedFactor]:
     """A row's first probability follows from the others, so it is left out."""
     parameters, fit = plug.parameters, plug.fit
     design, people = parameters.design, parameters.totals(fit.people)
     later = parameters.free.copy()
     later[parameters.starts] = False
-    room, identifier = MOST_FITTED, Identifier(design)
+    room = MOST_FITTED
     for node, given in parameters.factors.items():
         factor, span = FittedFactor(node, given, of_design(design, node), ()), parameters.spans[node]
         cells = span.start + np.flatnonzero((later & (people > 1e-3))[span])

@@ -6,9 +6,14 @@ from dataclasses import dataclass
 from math import exp, hypot, log, sqrt
 from typing import NamedTuple
 
+import numpy as np
+
 from cmreport.analysis.numeric.table import Array
 
 Z = 1.959963984540054
+# Wilson's limit is too close with one to three events, where Poisson's one-sided limits replace it (Brown, Cai and
+# DasGupta 2001). These are the limits for 0 to 4 events; the last is Wilson's again.
+_FEW_EVENTS = (0.0, 0.0513, 0.3554, 0.8177, 1.5556)
 
 
 class Interval(NamedTuple):
@@ -29,7 +34,14 @@ class Risk:
         """Wilson's interval, which stays inside 0 to 1 and has width where the estimate is 0 or 1."""
         p, k = self.value, Z * Z * self.rarity
         centre, half = (p + k / 2) / (1 + k), sqrt(k * p * (1 - p) + k * k / 4) / (1 + k)
-        return Interval(max(0.0, min(p, centre - half)), p, min(1.0, max(p, centre + half)))
+        lower, upper = min(centre - half, self._limit(p)), max(centre + half, 1 - self._limit(1 - p))
+        return Interval(max(0.0, lower), p, min(1.0, upper))
+
+    def _limit(self, share: float) -> float:
+        """The lower limit for a share that amounts to few events; else the share itself."""
+        if share >= self.rarity * (len(_FEW_EVENTS) - 1):
+            return share
+        return self.rarity * float(np.interp(share / self.rarity, range(len(_FEW_EVENTS)), _FEW_EVENTS))
 
 
 def _correlation(a: Risk, b: Risk) -> float:
@@ -69,3 +81,11 @@ def odds_ratio(a: Risk, b: Risk) -> Interval | None:
     first, second = (sqrt(r.rarity / (r.value * (1 - r.value))) for r in (a, b))
     estimate = log(a.value / (1 - a.value)) - log(b.value / (1 - b.value))
     return _exponentiated(estimate, _error(first, second, _correlation(a, b)))
+
+
+def cross_ratio(a: Risk, b: Risk, c: Risk, d: Risk) -> Interval | None:
+    """Of ab / cd. In a fourfold table, this is Woolf's interval for the odds ratio."""
+    if not (a.value and b.value and c.value and d.value):
+        return None
+    errors = a.errors / a.value + b.errors / b.value - c.errors / c.value - d.errors / d.value
+    return _exponentiated(log(a.value * b.value / (c.value * d.value)), sqrt(float(errors @ errors)))

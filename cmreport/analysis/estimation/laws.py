@@ -8,7 +8,6 @@ from math import prod
 
 import numpy as np
 
-from cmreport.analysis.estimation.parameters import VARIANT
 from cmreport.analysis.numeric.network import Network
 from cmreport.analysis.numeric.table import MOST_CELLS, Array, IntractableError, Table
 from cmreport.model.design import POPULATION, Design, External
@@ -65,7 +64,7 @@ class FittedLaw:
     def probability(self, term: Probability) -> Table:
         law = external_source(self.design, term)
         if law is None:
-            return self.network.probability(Probability(term.outcome, (*term.given, (VARIANT, VARIANT))))
+            return self.network.probability(term)
         axes = free_symbols(law.term)
         values = np.zeros([self.levels[axis] for axis in axes])
         for position, probability in law.values.items():

@@ -10,6 +10,7 @@ from cmreport.analysis.estimation.evidence import unseen
 from cmreport.analysis.estimation.laws import complete, external_source
 from cmreport.analysis.estimation.plug_in import PlugIn
 from cmreport.analysis.estimation.results import Obstacle
+from cmreport.analysis.numeric.evaluate import Evaluator
 from cmreport.analysis.numeric.table import Array
 from cmreport.model.design import underlying
 from cmreport.model.expression import Expression, Probability, Product, Ratio, operands, parts, probabilities
@@ -90,7 +91,7 @@ def _divisors(expression: Expression, recorded: list[Probability]) -> Iterator[E
 
 def _zeros(plug: PlugIn, records: Records, divisor: Expression) -> Iterator[Obstacle]:
     """The values at which the divisor is zero in the fit because nobody has them."""
-    design, table = plug.parameters.design, plug.evaluator(plug.fit.theta)(divisor)
+    design, table = plug.parameters.design, Evaluator(plug.law(plug.fit.theta))(divisor)
     event = divisor.outcome + divisor.given if isinstance(divisor, Probability) else ()
     fixed = {underlying(node): value for node, value in event if isinstance(value, int)}
     for position in np.argwhere(table.values == 0)[:_MOST_TRIED].tolist():

@@ -14,9 +14,7 @@ from cmreport.analysis.numeric.network import Network, data_table
 from cmreport.analysis.numeric.table import Array, IntractableError, Table
 from cmreport.model.design import POPULATION, Design, data_node, underlying
 
-MOST_PROBABILITIES = 50_000
-# The axis along which a network holds many slightly different models at once. No node can have this name.
-VARIANT = "#"
+MOST_PROBABILITIES = 200_000
 
 
 class Parameters:
@@ -100,15 +98,8 @@ class Parameters:
                 found.update(source for given in self.factors[node] for source in self.sources(given))
         return [node for node in self.factors if node in found]
 
-    def network(self, theta: Array, moves: Array | None = None) -> Network:
-        """With `moves`, which has a row of changes to theta for each variant, the tables that change get that axis."""
+    def network(self, theta: Array) -> Network:
         tables = {POPULATION: Table((POPULATION,), np.array([0.0, 1.0]))}
         for variable, selection in self.design.measured_by.items():
             tables[data_node(variable)] = data_table(variable, selection, self.levels[variable])
-        for node, span in self.spans.items():
-            tables[node] = table = self.table(theta, node)
-            if moves is not None and moves[:, span].any():
-                tables[node] = Table(
-                    (VARIANT, *table.axes), table.values + moves[:, span].reshape(-1, *self.shapes[node])
-                )
-        return Network(tables | {VARIANT: Table((VARIANT,), np.ones(1 if moves is None else len(moves)))})
+        return Network(tables | {node: self.table(theta, node) for node in self.spans})

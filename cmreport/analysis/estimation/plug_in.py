@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
@@ -10,17 +10,16 @@ from math import prod
 import numpy as np
 
 from cmreport.analysis.estimation.fit import Fit
+from cmreport.analysis.estimation.gradient import gradients
 from cmreport.analysis.estimation.intervals import Risk
-from cmreport.analysis.estimation.laws import FittedLaw, external_source
-from cmreport.analysis.estimation.parameters import VARIANT
+from cmreport.analysis.estimation.laws import FittedLaw
 from cmreport.analysis.numeric.evaluate import Evaluator
-from cmreport.analysis.numeric.table import Array, IntractableError, Table
-from cmreport.model.expression import Expression, probabilities
+from cmreport.analysis.numeric.table import Array, IntractableError
+from cmreport.model.expression import Expression
 
 MOST_VALUES = 4096
 _MOST_SLOPES = 20_000_000
-_BATCH = 256
-_STEP = 1e-30
+_CELLS_AT_ONCE = 16
 # A value is open if it moves by more than this along a direction in which the likelihood is flat.
 _OPEN = 1e-4
 
@@ -73,8 +72,8 @@ class PlugIn:
         smoothed = self.fit.smoothed()
         return [self.fit, *([smoothed] if smoothed else [])]
 
-    def evaluator(self, theta: Array, moves: Array | None = None) -> Evaluator:
-        return Evaluator(FittedLaw(self.parameters.design, self.parameters.network(theta, moves), self.levels))
+    def law(self, theta: Array) -> FittedLaw:
+        return FittedLaw(self.parameters.design, self.parameters.network(theta), self.levels)
 
     def formula(self, formula: Expression, axes: Sequence[str], weights: Array) -> tuple[Values, list[Risk | None]]:
         """The values over `axes`. The last of those, which the query lacks, are averaged out with the `weights`."""
@@ -82,18 +81,13 @@ class PlugIn:
         if prod(shape) > MOST_VALUES or prod(shape) * self.parameters.size > _MOST_SLOPES:
             raise IntractableError
 
-        def flattened(table: Table, variants: int = 1) -> Array:
-            return np.broadcast_to(table.spread((*axes, VARIANT)), (*shape, variants)).reshape(-1, variants)
-
-        design = self.parameters.design
         found: list[Values] = []
-        recorded = [term for term in probabilities(formula) if external_source(design, term) is None]
-        used = self.parameters.mask(self.parameters.ancestors(n for t in recorded for n, _ in t.outcome + t.given))
         for fit in self.fits:
-            values, *rivals = (flattened(self.evaluator(theta)(formula))[:, 0] for theta in (fit.theta, *fit.rivals))
-            slopes = np.zeros((len(values), self.parameters.size))
-            for cells, moved in self._moved(formula, fit.theta, used):
-                slopes[:, cells] = flattened(moved, len(cells)).imag / _STEP
+            tables = (Evaluator(self.law(theta))(formula) for theta in (fit.theta, *fit.rivals))
+            values, *rivals = (np.broadcast_to(table.spread(tuple(axes)), shape).ravel() for table in tables)
+            # A cell gains at the cost of the largest in its row, and one at zero stays there.
+            slopes = gradients(self.parameters, self.law(fit.theta), formula, axes)
+            slopes = (slopes - slopes[:, self.parameters.largest(fit.theta)]) * (fit.theta > 0)
             judged = _judged(fit, values, slopes, rivals)
             # The smoothed fit only lends its variance, so it needn't settle anything.
             found.append(replace(judged, settled=np.isfinite(values)) if found else judged)
@@ -102,27 +96,12 @@ class PlugIn:
 
     def cells(self, cells: Array) -> list[Risk | None]:
         """Some of the parameters themselves."""
+        if len(cells) > _CELLS_AT_ONCE:
+            return self.cells(cells[:_CELLS_AT_ONCE]) + self.cells(cells[_CELLS_AT_ONCE:])
         slopes = np.zeros((len(cells), self.parameters.size))
         slopes[np.arange(len(cells)), cells] = 1
         found = [_judged(fit, fit.theta[cells], slopes, [theta[cells] for theta in fit.rivals]) for fit in self.fits]
         return risks(found[0], found[1] if found[1:] else None)
-
-    def _moved(self, formula: Expression, theta: Array, used: Array) -> Iterator[tuple[Array, Table]]:
-        """The formula with an imaginary step in one cell after another, which gives exact derivatives."""
-        largest = self.parameters.largest(theta)
-        waiting = np.flatnonzero(used & (theta > 0) & (largest != np.arange(len(theta))))
-        batch = min(_BATCH, max(1, 2_000_000 // len(theta)))
-        while len(waiting):
-            cells = waiting[:batch]
-            moves = np.zeros((len(cells), len(theta)), complex)
-            moves[np.arange(len(cells)), cells] = _STEP * 1j
-            moves[np.arange(len(cells)), largest[cells]] = -_STEP * 1j
-            try:
-                yield cells, self.evaluator(theta, moves)(formula)
-                waiting = waiting[batch:]
-            except IntractableError:
-                if (batch := batch // 4) < 4:
-                    raise
 
 
 def _judged(fit: Fit, values: Array, slopes: Array, rivals: Sequence[Array]) -> Values:

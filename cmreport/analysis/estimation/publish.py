@@ -12,7 +12,8 @@ from cmreport.analysis.disclosure import Disclosure
 from cmreport.analysis.estimation.intervals import Interval
 from cmreport.analysis.estimation.objective import distinct
 from cmreport.analysis.estimation.results import Contrast, Estimate, FittedFactor, Obstacle, QueryEstimate
-from cmreport.model.design import Query, underlying
+from cmreport.model.design import underlying
+from cmreport.model.expression import Probability
 from cmreport.model.records import Records
 
 _Number = TypeVar("_Number", Estimate, Contrast)
@@ -45,17 +46,18 @@ class Publisher:
             for number in numbers
         )
 
-    def query(self, query: Query, found: QueryEstimate) -> QueryEstimate:
+    def query(self, term: Probability, found: QueryEstimate) -> QueryEstimate:
         if not self.gate.active:
             return found
         # Naming an empty cell would tell 0 from the other small counts.
         obstacles = [Obstacle("withheld") if o.cause == "empty cell" else o for o in found.obstacles]
-        cells = self._cells([node for node, _ in query.term.outcome + query.term.do + query.term.given])
-        if found.estimates and not self.gate.allows(cells):
+        cells = self._cells([node for node, _ in term.outcome + term.do + term.given])
+        if (found.estimates or found.odds_ratios) and not self.gate.allows(cells):
             return QueryEstimate(obstacles=(Obstacle("withheld"),))
-        people = self._fewest([node for node, _ in query.term.do + query.term.given])
+        people = self._fewest([node for node, _ in term.do + term.given])
         estimates, contrasts = self._blurred(found.estimates, people), self._blurred(found.contrasts, people)
-        return QueryEstimate(estimates, contrasts, tuple(dict.fromkeys(obstacles)), found.external)
+        ratios = self._blurred(found.odds_ratios, people)
+        return QueryEstimate(estimates, contrasts, tuple(dict.fromkeys(obstacles)), found.external, ratios)
 
     def factor(self, found: FittedFactor) -> FittedFactor:
         if not self.gate.active:

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
-from cmreport.analysis.estimation.contrasts import contrasts, exposure
+from cmreport.analysis.advice.plans import adjusted_formula, adjustment_sets
+from cmreport.analysis.advice.results import Survivor
+from cmreport.analysis.estimation.contrasts import contrasts, exposures, odds_ratios
+from cmreport.analysis.estimation.intervals import Risk
 from cmreport.analysis.estimation.laws import CompleteRecords, complete, cross_table, external_source
 from cmreport.analysis.estimation.obstacles import diagnose
 from cmreport.analysis.estimation.plug_in import PlugIn
 from cmreport.analysis.estimation.results import At, Estimate, Obstacle, QueryEstimate
+from cmreport.analysis.identification.identifier import Identifier
 from cmreport.analysis.identification.results import Answer
 from cmreport.analysis.numeric.evaluate import Evaluator
 from cmreport.analysis.numeric.table import Array, IntractableError, Table
-from cmreport.model.design import Design, underlying
-from cmreport.model.expression import Expression, free_symbols, probabilities
+from cmreport.model.design import Design, Query, underlying
+from cmreport.model.expression import Expression, Probability, free_symbols, probabilities
 from cmreport.model.records import Records
 
 
@@ -30,29 +35,48 @@ class QueryEstimator:
     design: Design
     records: Records
     plug: PlugIn
+    identifier: Identifier
 
     def __call__(self, answer: Answer, formula: Expression) -> QueryEstimate:
+        risks, found = self._risks(answer, formula)
+        term, levels = answer.query.term, self.plug.levels
+        naive: dict[At, float] = {}
+        with suppress(IntractableError):
+            naive = self._naive(answer) if risks else {}
+        # Where the formula lacks an exposure, the graph has ruled out a difference: there is nothing to estimate.
+        varied = [node for node in exposures(term) if node in free_symbols(formula)]
+        return replace(
+            found,
+            estimates=tuple(Estimate(at, risk.interval(), naive.get(at)) for at, risk in risks.items()),
+            contrasts=tuple(c for node in varied for c in contrasts(term, node, levels[node], risks, naive)),
+        )
+
+    def odds(self, survivor: Survivor) -> QueryEstimate:
+        """The odds ratio is symmetric, so the exposure's law given the outcome gives it."""
+        term, exposure = survivor.term, survivor.exposure
+        rest = tuple(pair for pair in term.given if pair[0] != exposure)
+        answer = self.identifier.answer(Query("", Probability(((exposure, exposure),), term.outcome + rest)))
+        if not answer.derivation:
+            return QueryEstimate()
+        shares, found = self._risks(answer, answer.derivation.formula)
+        return replace(found, odds_ratios=tuple(odds_ratios(term.outcome[0][0], exposure, shares)))
+
+    def _risks(self, answer: Answer, formula: Expression) -> tuple[dict[At, Risk], QueryEstimate]:
+        """The values that the data determine; and why there are no others, with the external laws used."""
         laws = [external_source(self.design, term) for term in probabilities(formula)]
         external = tuple(law for law in self.design.external if any(law is used for used in laws))
         if lacking := [law for law in external if not law.values]:
-            return QueryEstimate(obstacles=tuple(Obstacle("no values", law=law) for law in lacking))
-        term = answer.query.term
-        axes = free_symbols(term)
+            return {}, QueryEstimate(obstacles=tuple(Obstacle("no values", law=law) for law in lacking))
+        axes = free_symbols(answer.query.term)
         try:
             values, found = self.plug.formula(formula, (*axes, *answer.spare), self._weights(answer.spare))
-            naive = self._naive(answer)
         except IntractableError:
-            return QueryEstimate(obstacles=(Obstacle("too large"),))
+            return {}, QueryEstimate(obstacles=(Obstacle("too large"),))
         places = positions(axes, self.plug.levels)
-        risks = {at: risk for at, risk in zip(places, found, strict=True) if risk}
         unsettled = ~values.settled & np.array([self._possible(dict(at), answer) for at in places])
-        return QueryEstimate(
-            tuple(Estimate(at, risk.interval(), naive.get(at)) for at, risk in risks.items()),
-            # Where the formula lacks the exposure, the graph has ruled out a difference: there is nothing to estimate.
-            tuple(contrasts(term, risks, naive)) if exposure(term) in free_symbols(formula) else (),
-            diagnose(self.plug, self.records, formula, values.flat[unsettled].max(0)) if unsettled.any() else (),
-            external,
-        )
+        obstacles = diagnose(self.plug, self.records, formula, values.flat[unsettled].max(0)) if unsettled.any() else ()
+        risks = {at: risk for at, risk in zip(places, found, strict=True) if risk}
+        return risks, QueryEstimate(obstacles=obstacles, external=external)
 
     def _possible(self, at: Mapping[str, int], answer: Answer) -> bool:
         """Whether the query's conditions at these values respect the nesting of selections."""
@@ -71,6 +95,8 @@ class QueryEstimator:
         """The causal model's formula, on the people who have all of its variables."""
         term, causal = answer.query.term, answer.causal.derivation
         formula = causal.formula if causal else term
+        if term.do and not causal and (sets := adjustment_sets(self.identifier, answer)):
+            formula = adjusted_formula(term, sets[0])
         terms = probabilities(formula)
         nodes = list(dict.fromkeys(underlying(node) for t in terms for node, _ in t.outcome + t.given))
         if any(t.do for t in terms) or answer.query.kind == "full law":

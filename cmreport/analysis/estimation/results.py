@@ -45,12 +45,13 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Contrast:
-    """The probability of `outcome`, at a `level` of the exposure against its first, at these other values."""
+    """The probability of `outcome`, at a `level` of the exposure against the `reference`, at these other values."""
 
     measure: Measure
     outcome: At
     exposure: str
     level: int
+    reference: int
     at: At
     interval: Interval
     naive: float | None = None
@@ -58,12 +59,16 @@ class Contrast:
 
 @dataclass(frozen=True)
 class QueryEstimate:
-    """Nothing, for a query that isn't identified. Obstacles beside estimates explain the values that are absent."""
+    """Obstacles beside estimates explain the values that are absent.
+
+    A query that isn't identified has no estimates or contrasts. It has `odds_ratios` where those are identified.
+    """
 
     estimates: tuple[Estimate, ...] = ()
     contrasts: tuple[Contrast, ...] = ()
     obstacles: tuple[Obstacle, ...] = ()
     external: tuple[External, ...] = ()
+    odds_ratios: tuple[Contrast, ...] = ()
 
 
 @dataclass(frozen=True)

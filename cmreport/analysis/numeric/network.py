@@ -30,6 +30,12 @@ class Network:
         return joint / self._joint(term.given, term.do) if term.given else joint
 
     def _joint(self, event: Event, do: Event) -> Table:
+        factors, summed = self.factors(event, do)
+        table = contract(factors.values(), summed)
+        return Table(tuple(axis.removeprefix("=") for axis in table.axes), table.values)
+
+    def factors(self, event: Event, do: Event = ()) -> tuple[dict[str, Table], list[str]]:
+        """The tables whose product, summed over the listed nodes, is the event's probability."""
         actions = dict(do)
         needed = dict.fromkeys(node for node, _ in event)
         stack = list(needed)
@@ -40,16 +46,15 @@ class Network:
                 stack += fresh
         assigned = dict(event) | {node: value for node, value in do if node in needed}
         fixed = {node: value for node, value in assigned.items() if isinstance(value, int)}
-        factors = [self.tables[node].at(fixed) for node in needed if node not in actions]
+        factors = {node: self.tables[node].at(fixed) for node in needed if node not in actions}
         kept = set(fixed)
         for node, symbol in assigned.items():
             if symbol == node:
                 kept.add(node)
             elif isinstance(symbol, str):
                 # A data node read at its variable's symbol, which does not range over NA.
-                factors.append(Table((node, "=" + symbol), np.eye(self.levels[node], self.levels[symbol])))
-        table = contract(factors, [node for node in needed if node not in kept])
-        return Table(tuple(axis.removeprefix("=") for axis in table.axes), table.values)
+                factors["=" + symbol] = Table((node, "=" + symbol), np.eye(self.levels[node], self.levels[symbol]))
+        return factors, [node for node in needed if node not in kept]
 
 
 def hidden_cause(a: str, b: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -27,8 +26,6 @@ _PARTIAL = {
     "results": ("estimates", "The estimates that the data allow"),
     "limitations": ("assumptions", "The assumptions of the diagram"),
 }
-_TREATED = re.compile(r"\b(receiv\w+|treated|took|started)\b", re.IGNORECASE)
-_ANALYSED = re.compile(r"\banaly[sz](ed|is)\b", re.IGNORECASE)
 
 
 class Pointer(NamedTuple):
@@ -91,13 +88,9 @@ class Evidence:
         assigned = self.flow.steps[self.design.variables[self.flow.allocation].within]
         if not all(map(_actual, assigned.n.arms)):
             return None
-        # Only its label tells that a step holds those treated, or those analysed.
-        labels = [self.design.node(name).label for name, s in self.in_arms.items() if all(map(_actual, s.n.arms))]
-        found = [
-            word for word, kind in (("treated", _TREATED), ("analysed", _ANALYSED)) if any(map(kind.search, labels))
-        ]
-        shows = ("assigned", f"assigned and {''.join(found)}", "assigned, treated and analysed")[len(found)]
-        return Pointer("flow", f"The numbers {shows}", len(found) == 2)
+        # Nothing in a spec says which step holds those treated, or those analysed, so only the author can settle this.
+        later = any(all(map(_actual, step.n.arms)) for step in self.in_arms.values())
+        return Pointer("flow", "The numbers assigned" + ", and those at later steps" * later)
 
     def _arm_reasons(self) -> Pointer | None:
         steps, arms = self.in_arms.values(), range(len(self.flow.arms))

@@ -12,7 +12,7 @@ from cmreport.model.graph import Path
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Items, Math, Paragraph, Reference, Section, Text
 from cmreport.report.notation import Notation
-from cmreport.report.phrases import counted, label, listing, lit_path, named, plain_listing, question, symbol, words
+from cmreport.report.phrases import counted, label, listing, lit_path, named, plain_listing, question, words
 from cmreport.report.sections.advice_methods import (
     group_text,
     item,
@@ -20,7 +20,9 @@ from cmreport.report.sections.advice_methods import (
     method_sentence,
     nodes_text,
     planned_item,
+    planned_sentence,
 )
+from cmreport.report.sections.effects import changed_groups, has_no_effect
 
 _MOST_EDGES = 12
 Namer = Callable[[str], Text]
@@ -39,15 +41,15 @@ def section(context: Context) -> Section | None:
 
 
 def key_advice(context: Context, number: int) -> tuple[Text, ...]:
-    """At most two sentences without symbols, for the summary of query `number` (from 1)."""
+    """A few sentences without symbols, for the summary of query `number` (from 1)."""
     design, advice = context.design, context.analysis.advice[number - 1]
     said: list[Text] = []
     if advice.planned:
-        said.append(f"The planned adjustment is {'not valid' if advice.planned.fault else 'valid'}.")
+        said.append(planned_sentence(advice.planned, context.analysis.answers[number - 1].verdict))
     if advice.methods and advice.reliance and (sentence := method_sentence(advice.methods)):
         said.append(sentence)
     if advice.survivors:
-        said.append(f"It can still be answered {_survivor_in_words(design, advice.survivors[0])}.")
+        said.append(f"The data can give {_survivor_in_words(design, advice.survivors[0])}.")
     # Collecting more is a remedy, and assuming more is not, so the summary offers only the first.
     collecting = (rescue for rescue in advice.rescues if not any(isinstance(change, Removal) for change in rescue))
     if rescue := next(collecting, None):
@@ -58,18 +60,22 @@ def key_advice(context: Context, number: int) -> tuple[Text, ...]:
                 ".",
             )
         )
-    return tuple(said[:2])
+    return tuple(said)
 
 
 def _introduction(design: Design, advice: Sequence[Advice]) -> Text:
     sentences = ["This advice holds if the diagram is right."]
     if any(entry.methods and entry.reliance for entry in advice):
-        sentences.append("“Valid” means free of bias in large samples, provided that any regression models fit.")
+        sentences.append(
+            "“Valid” means free of bias in large samples, provided that any regression models fit. “Not valid” means "
+            "that the method fails in at least one situation that fits the diagram; the bias need not be large."
+        )
     if any(entry.rescues for entry in advice):
         sentences.append("Each remedy suffices by itself, as an analysis of the changed design confirmed.")
     if any(entry.reliance for entry in advice):
         sentences.append(
-            "To find what an answer rests on, absent arrows and hidden common causes were added one by one."
+            "To find what an answer rests on, absent arrows and hidden common causes were added one by one. Those "
+            "listed would leave no answer at all; others may still call for a different analysis."
         )
         if design.selections:
             sentences.append(
@@ -81,20 +87,29 @@ def _introduction(design: Design, advice: Sequence[Advice]) -> Text:
 def _items(context: Context, answer: Answer, advice: Advice, number: int) -> Iterator[Text]:
     notation, pointer = context.notation, (" (see ", Reference(f"query-{number}"), ")")
     if advice.planned:
-        yield planned_item(context, advice.planned, answer.derivation is not None)
+        yield planned_item(context, advice.planned, answer.verdict)
+    if caution := changed_groups(context.design, answer.query):
+        yield item("Caution:", caution)
     if advice.reliance:
         if advice.methods:
             yield from method_items(context, advice.methods, bool(answer.query.term.do))
-        if not (advice.methods and _has_ordinary_method(advice)):
+        if has_no_effect(context.design, answer.query):
+            yield item("Method:", "None is needed to compare actions: the diagram allows no such effect", pointer, ".")
+        elif not (advice.methods and _has_ordinary_method(advice)):
             yield item("Method:", _formula_advice(context, answer), pointer, ".")
         yield item("Rests on:" if advice.reliance.breaking else "Robustness:", _reliance(notation, advice.reliance))
         return
     if not answer.witness:
         yield item("Method:", "The question is undecided, so no analysis is known to be valid", pointer, ".")
     elif advice.methods:
-        yield item("No method is valid:", "complete records, weighting and imputation can all mislead", pointer, ".")
+        yield item(
+            "No method is valid:",
+            "without further assumptions, complete records, weighting and imputation can all mislead",
+            pointer,
+            ".",
+        )
     else:
-        yield item("No method is valid:", "no adjustment or other analysis gives the answer", pointer, ".")
+        yield item("No method is valid:", "without further assumptions, no analysis gives the answer", pointer, ".")
     for survivor in advice.survivors:
         yield item("Still identified:", _survivor(context, survivor))
     remedies = list(_remedies(notation, advice.rescues))
@@ -129,13 +144,12 @@ def _reliance(notation: Notation, reliance: Reliance) -> Text:
         return [(f"{many if len(found) > 1 else one} ", listing(shown))] if found else []
 
     absent = edges("arrow", "->", "the arrow", "the arrows")
-    absent += edges("hidden cause", "<->", "the hidden common cause", "the hidden common causes")
+    absent += edges("hidden cause", "<->", "a hidden common cause", "hidden common causes")
     unknown = len(reliance.unsettled) + reliance.untried
     caveat = f" The search did not settle {counted(unknown, 'further addition')}." if unknown else ""
     if not absent:
-        would = "was found to" if unknown else "would"
-        return f"no single added arrow or hidden common cause {would} make the question unanswerable.{caveat}"
-    either = "Adding any one" if len(reliance.breaking) > 1 else "Adding it"
+        return f"none of the single additions tried was found to leave the question without an answer.{caveat}"
+    either = "Adding any one of these" if len(reliance.breaking) > 1 else "Adding it"
     return ("the absence of ", listing(absent, "and of"), f". {either} leaves the question not identified.{caveat}")
 
 
@@ -150,9 +164,9 @@ def _survivor(context: Context, survivor: Survivor) -> Text:
     fit = " A logistic regression on the complete records estimates it." if survivor.ordinary else ""
     return (
         f"the {'causal ' * bool(term.do)}odds ratio between ",
-        symbol(notation, survivor.exposure),
+        named(notation, survivor.exposure),
         " and ",
-        symbol(notation, term.outcome[0][0]),
+        named(notation, term.outcome[0][0]),
         (", conditional on ", nodes_text(notation, held)) if held else (),
         f" {context.cite('didelez2010')}.{fit}",
     )
@@ -161,10 +175,10 @@ def _survivor(context: Context, survivor: Survivor) -> Text:
 def _survivor_in_words(design: Design, survivor: Survivor) -> str:
     added = plain_listing(words(design, node) for node in survivor.added)
     if survivor.kind == "odds ratio":
-        return "as an odds ratio" + (f", conditional on {added}" if added else "")
+        return "an odds ratio instead" + (f", conditional on {added}" if added else "")
     if survivor.kind == "within levels":
-        return f"within levels of {added}"
-    return "for those in " + plain_listing(f"“{label(design, node)}”" for node in survivor.added)
+        return f"the answer within levels of {added}"
+    return f"the answer only for those in {plain_listing(f'“{label(design, node)}”' for node in survivor.added)}"
 
 
 def _remedies(notation: Notation, rescues: Sequence[Rescue]) -> Iterator[Text]:
@@ -203,7 +217,11 @@ def _collecting(design: Design, rescue: Rescue, name: Namer) -> list[Text]:
 
 def _recording(design: Design, variables: Text, selection: str, follow_up: str | None) -> Text:
     if follow_up:
-        return (f"follow up a random sample of those missed at “{label(design, follow_up)}”, and record ", variables)
+        return (
+            f"follow up a random sample of those missed at “{label(design, follow_up)}”, and record ",
+            variables,
+            " for all of that sample",
+        )
     if design.plain:
         return ("measure ", variables)
     group = "the population" if selection == POPULATION else f"“{label(design, selection)}”"

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from cmreport.analysis.advice.results import Method, Methods, PlannedAdjustment, Weight
+from cmreport.analysis.identification.results import Verdict
+from cmreport.report.casing import capitalised
 from cmreport.report.context import Context
 from cmreport.report.document import Math, Span, Text
 from cmreport.report.notation import Notation
@@ -16,6 +18,8 @@ _VALIDITY = {
     "invalid": Span("no", "Not valid"),
     "undecided": Span("open", "Not shown to be valid"),
 }
+_ENOUGH = {"not-identified": "not enough", "undecided": "not shown to be enough"}
+_GIVE = {"not-identified": "do not give", "undecided": "were not shown to give"}
 _UNLINKED = "No single record holds all the variables that it needs."
 
 
@@ -40,24 +44,35 @@ def item(heading: str, *text: Text) -> Text:
     return (Span("strong", heading), " ", *text)
 
 
-def planned_item(context: Context, planned: PlannedAdjustment, identified: bool) -> Text:
+def planned_item(context: Context, planned: PlannedAdjustment, verdict: Verdict) -> Text:
     notation, fault = context.notation, planned.fault
     plan = ("Adjusting for ", nodes_text(notation, planned.members)) if planned.members else "Not adjusting"
+    status = _VALIDITY["invalid" if fault else "valid"]
     if fault is None:
-        caveat = "." if identified else ", but this is not enough with the data that the design records."
-        said: Text = (plan, " leaves no confounding in the causal model", caveat)
+        said: Text = (plan, " leaves no confounding in the causal model.")
+        if verdict != "identified":
+            status = Span("open", _ENOUGH[verdict].capitalize())
+            said = (said, " But it needs probabilities that the recorded data ", _GIVE[verdict], ".")
     elif fault.hidden:
         said = ("The study does not record ", nodes_text(notation, fault.hidden), ".")
     elif fault.forbidden:
         said = (
-            "It holds ",
+            "It adjusts for ",
             nodes_text(notation, fault.forbidden),
-            ", on a causal path to the outcome or affected by a variable on one. That distorts the effect.",
+            ". To adjust for a variable on a causal path to the outcome, or for one that it affects, can distort "
+            "the total effect.",
         )
     else:
         path = ("the non-causal path ", lit_path(notation, fault.path)) if fault.path else "a non-causal path"
         said = (plan, " leaves ", path, " open.")
-    return item("Planned adjustment:", _VALIDITY["invalid" if fault else "valid"], ". ", said)
+    return item("Planned adjustment:", status, ". ", said)
+
+
+def planned_sentence(planned: PlannedAdjustment, verdict: Verdict) -> str:
+    if planned.fault:
+        return "The planned adjustment is not valid."
+    lacking = "" if verdict == "identified" else f", but is {_ENOUGH[verdict]}"
+    return f"The planned adjustment removes confounding{lacking}."
 
 
 def method_items(context: Context, methods: Methods, effect: bool) -> Iterator[Text]:
@@ -73,11 +88,29 @@ def method_items(context: Context, methods: Methods, effect: bool) -> Iterator[T
         strata = nodes_text(context.notation, complete.adjusted or ())
         fit = ("Regress the outcome on the exposure and on ", strata, " in the complete records.")
         average = " Average the predictions over all who have these confounders on record, not only over those records."
-        yield item("Outcome model:", _VALIDITY["valid"], ". ", fit, average)
+        yield item("Regression standardisation:", _VALIDITY["valid"], ". ", fit, average)
     if weighting.basis != "not needed":
         yield judged("Weighting:", weighting, _weighting(context.notation, weighting))
     if imputation.basis != "not needed":
         yield judged("Multiple imputation:", imputation, _imputation(context, methods))
+    if caution := _matched(context, complete.variables):
+        yield item("Matched sampling:", caution)
+
+
+def _matched(context: Context, variables: Sequence[str]) -> Text:
+    """The verdicts are for one person's record, so they don't cover sampling that ties people together."""
+    design = context.design
+    steps = dict.fromkeys(step for variable in variables for step in design.chain(design.recorded[variable]))
+    if not (tied := [step for step in steps if design.selections[step].others]):
+        return ()
+    return (
+        "who is selected at ",
+        symbols(context.notation, tied),
+        " also depends on other people’s data. The verdicts above take each person’s chance of selection, given those "
+        "data, to depend only on what the diagram shows and never to be zero; if it depends on time at risk, that must "
+        "be among the variables. Weights should follow the sampling scheme, and standard errors should allow for it. "
+        "An analysis within matched sets, such as conditional logistic regression, is not judged here.",
+    )
 
 
 def _then(notation: Notation, method: Method, effect: bool) -> Text:
@@ -93,13 +126,9 @@ def _complete_records(notation: Notation, method: Method) -> Text:
     variables = nodes_text(notation, method.variables)
     if method.validity == "valid":
         return ("Analyse those who have ", variables, " on record.") if method.among else "Nothing needed is missing."
-    path = (
-        (" Selection is not ignorable, because of the path ", lit_path(notation, method.obstacle), ".")
-        if method.obstacle
-        else ()
-    )
-    verb = "gives" if method.validity == "invalid" else "may give"
-    return ("Analysing only those who have ", variables, f" on record {verb} a biased answer.", path)
+    path = (" The path ", lit_path(notation, method.obstacle), " is open.") if method.obstacle else ()
+    outcome = "can give a biased answer" if method.validity == "invalid" else "may or may not be biased"
+    return ("Analysing only those who have ", variables, f" on record {outcome}.", path)
 
 
 def _weighting(notation: Notation, method: Method) -> Text:
@@ -107,14 +136,15 @@ def _weighting(notation: Notation, method: Method) -> Text:
         return "It needs the weights in the derivation, which an ordinary model of response does not give."
     if method.validity != "valid":
         return "No weights were found that undo the selection using what is on record."
-    weights = [_weight(notation, weight) for weight in method.weights[:_MOST_WEIGHTS]]
+    shown = method.weights[:_MOST_WEIGHTS]
+    weights = [_weight(notation, weight, bool(i) and not shown[i - 1].margin) for i, weight in enumerate(shown)]
     if rest := len(method.weights) - len(weights):
         weights.append(f"likewise for {counted(rest, 'further step')}")
     product = " Multiply these weights." if len(weights) > 1 else ""
     return ("Weight the complete records ", joined(weights, "; "), ".", product)
 
 
-def _weight(notation: Notation, weight: Weight) -> Text:
+def _weight(notation: Notation, weight: Weight, again: bool) -> Text:
     predictors = nodes_text(notation, weight.predictors)
     if weight.margin:
         return ("to match the known distribution of ", predictors)
@@ -122,20 +152,20 @@ def _weight(notation: Notation, weight: Weight) -> Text:
     chance = Math(notation.event(((weight.selection, 1),)))
     fitted = (", estimated among ", group_text(notation, weight.among)) if weight.among else ()
     being = (f"being in “{entry.label}” (", chance, ")") if entry.label else chance
-    return ("by the inverse of the probability of ", being, " given ", predictors, fitted)
+    return ("likewise for " if again else "by the inverse of the probability of ", being, " given ", predictors, fitted)
 
 
 def _imputation(context: Context, methods: Methods) -> Text:
     notation, method = context.notation, methods.imputation
     if method.validity == "valid":
         among = ("Among ", group_text(notation, method.among), ", the") if method.among else "The"
-        extra = (", and must also hold ", nodes_text(notation, method.auxiliary)) if method.auxiliary else ()
+        extra = (", and also ", nodes_text(notation, method.auxiliary)) if method.auxiliary else ()
         held = symbols(notation, method.variables) if len(method.variables) <= _MOST_SYMBOLS else "all that is analysed"
-        model = (" The imputation model holds ", held, extra, ".")
+        model = (" The imputation model must include ", held, extra, ".")
         return (among, " data are missing at random.", model)
     said = "Ordinary software takes the data to be missing at random"
     if method.validity == "invalid":
-        said += ", and is biased here even with every recorded variable in its model."
+        said += ", and can be biased here even with every recorded variable in its model."
     else:
         said += ", which could not be shown here."
     if methods.full_law == "identified":
@@ -151,11 +181,9 @@ def method_sentence(methods: Methods) -> str:
     judged = list(zip(names, (methods.complete_records, methods.weighting, methods.imputation), strict=True))
     if methods.complete_records.validity == "valid":
         return "A complete-record analysis is valid." if methods.complete_records.among else ""
-    valid = [name for name, method in judged if method.validity == "valid" and method.basis == "graph"]
-    invalid = [name for name, method in judged if method.validity == "invalid"]
-    clauses = [
-        f"{plain_listing(group)} {'are' if len(group) > 1 else 'is'} {state}"
-        for group, state in ((valid, "valid"), (invalid, "not" if valid else "not valid"))
-        if group
-    ]
-    return "; ".join(clauses).capitalize() + "." if clauses else ""
+    valid = ["regression standardisation"] * methods.outcome_model
+    valid += [name for name, method in judged if method.validity == "valid" and method.basis == "graph"]
+    clauses = [f"{plain_listing(valid)} {'are' if len(valid) > 1 else 'is'} valid"] if valid else []
+    if biased := [name for name, method in judged if method.basis == "bias"]:
+        clauses.append(f"{plain_listing(biased, 'or')} can be biased")
+    return capitalised("; ".join(clauses)) + "." if clauses else ""

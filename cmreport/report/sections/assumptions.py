@@ -22,8 +22,8 @@ from cmreport.report.document import (
     Table,
     Text,
 )
-from cmreport.report.phrases import joined, listing, plain_listing
-from cmreport.report.sections.assumptions_implied import implication_blocks, term
+from cmreport.report.phrases import joined, listing, plain_listing, words
+from cmreport.report.sections.assumptions_implied import implication_blocks
 
 TABLE = "assumptions-table"
 _MOST_FLAGGED = 24
@@ -84,9 +84,16 @@ def _stated(context: Context, needed: Needed) -> Iterator[Block]:
         return
     by_question = len(context.design.queries) > 1 and any(numbers for _, numbers in groups)
     rows = tuple(
-        Row((_statement(context, links, case.present), *[_questions(numbers)] * by_question, _justification(case)))
+        Row(
+            (
+                _statement(context, links, case.present),
+                *[_need(context, links, case.present, numbers)] * by_question,
+                _justification(case),
+            )
+        )
         for (case, numbers), links in groups.items()
     )
+    note = "Needed for: the questions that were shown to have no answer without it. Others may still use it."
     yield Paragraph((_PRINCIPLE, " ", Reference(TABLE), " gives the authors’ reasons for their choices."))
     yield Table(
         TABLE,
@@ -94,13 +101,24 @@ def _stated(context: Context, needed: Needed) -> Iterator[Block]:
         ("Assumption", *["Needed for"] * by_question, "Justification"),
         rows,
         widths=(0.42, 0.14, 0.44) if by_question else (0.48, 0.52),
+        note=note * by_question,
     )
+
+
+def _need(context: Context, links: list[_Link], present: bool, numbers: Sequence[int]) -> str:
+    """What the design itself sets is never put to the test, which must not read as if it didn't matter."""
+    design = context.design
+    untried = any(
+        design.node(link.head).determined or (link.tail in design.selections and link.head in design.variables)
+        for link in links
+    )
+    return "Not examined" if untried and not present and not numbers else _questions(numbers)
 
 
 def _statement(context: Context, links: list[_Link], present: bool) -> Text:
     lead, conjunction = ("A possible", "and") if present else ("No", "or")
-    tails = plain_listing((term(context.design, link.tail) for link in links), conjunction)
-    head = term(context.design, links[0].head)
+    tails = plain_listing((words(context.design, link.tail) for link in links), conjunction)
+    head = words(context.design, links[0].head)
     if links[0].arrow == "->":
         sentence = f"{lead} direct effect of {tails} on {head}"
     elif len(links) == 1:

@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 from cmreport.analysis.implications import Implication
-from cmreport.model.design import Design
+from cmreport.report.casing import capitalised
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Lit, Math, Paragraph, Reference, Row, Table, Text
-from cmreport.report.phrases import capitalised, label, plain_listing, words
-
-
-def term(design: Design, node: str) -> str:
-    """A node inside a sentence. A selection's label is often no noun, so it is quoted."""
-    return f"being in “{label(design, node)}”" if design.kind(node) == "selection" else words(design, node)
+from cmreport.report.phrases import label, plain_listing, words
 
 
 def implication_blocks(context: Context) -> list[Block]:
@@ -39,9 +34,9 @@ def implication_blocks(context: Context) -> list[Block]:
 def _implication(context: Context, implication: Implication) -> tuple[Text, ...]:
     design, notation = context.design, context.notation
     left, right, given = implication.left, implication.right, implication.given
-    sentence = capitalised(f"{term(design, left)} and {term(design, right)} are independent")
+    sentence = capitalised(f"{words(design, left)} and {words(design, right)} are independent")
     if given:
-        sentence += f", given {plain_listing(term(design, node) for node in given)}"
+        sentence += f", given {plain_listing(words(design, node) for node in given)}"
     statement = Math(notation.independence([left], [right], given))
     among = plain_listing(label(design, selection) for selection in implication.among)
     return Lit(statement, tuple(map(notation.key, (left, right, *given)))), sentence, among or "Everyone"

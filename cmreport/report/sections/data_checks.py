@@ -11,7 +11,7 @@ from cmreport.report.document import Block, Figure, Math, Paragraph, Reference, 
 from cmreport.report.phrases import counted, label, listing, plain_listing, words
 from cmreport.report.pictures import PatternPicture
 from cmreport.report.sections.estimates_words import Wording
-from cmreport.report.sections.flow_words import count_text, disclosure_note, percent_text
+from cmreport.report.sections.flow_words import count_text, disclosure_note, n_text, percent_text
 
 _LEVEL = 0.05
 _UNTESTED = {"left out": "Not in the file", "too few": "Too few people", "withheld": "Withheld"}
@@ -63,7 +63,7 @@ def _patterns(wording: Wording) -> Iterator[Block]:
     ]
     if not rows:
         return
-    caption = f"Which variables are on record, for the {count_text(data.people)} people in the data."
+    caption = f"Which variables are on record, for the people in the data ({n_text(data.people)})."
     if data.patterns[-1].recorded is None:
         caption += f" Rarer patterns, not shown, hold {count_text(data.patterns[-1].people)} people."
     first = [words(design, variable) for variable, seen in zip(design.recorded, rows[0][0], strict=True) if seen]
@@ -71,7 +71,7 @@ def _patterns(wording: Wording) -> Iterator[Block]:
         "patterns",
         PatternPicture(tuple(label(design, v) for v in design.recorded), tuple(rows), ("On record", "Missing")),
         f"{caption} {disclosure_note(wording.estimation.disclosure)}".strip(),
-        f"A grid of {counted(len(rows), 'pattern')} of missingness. In the commonest, {rows[0][1]} people have "
+        f"A grid of {counted(len(rows), 'pattern')} of missingness. The commonest, with {rows[0][1]}, has "
         f"{plain_listing(first) or 'nothing'} on record.",
     )
 
@@ -101,6 +101,8 @@ def _tests(context: Context, wording: Wording) -> Iterator[Block]:
     verdict: Text = "The data contradict none at the 5% level, which does not show that the diagram is right."
     if refuted:
         doubt = ". An arrow or a hidden common cause may be missing, and the estimates may then be biased."
+        if any(variable.cuts for variable in context.design.variables.values()):
+            doubt += " Grouping a number too coarsely can have the same result."
         verdict = (Span("strong", "The data contradict the diagram"), " at the 5% level, in ", listing(refuted), doubt)
     yield Paragraph((Reference("tests"), " tests the independences that the diagram implies. ", verdict))
     rows = []

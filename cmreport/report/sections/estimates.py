@@ -6,17 +6,20 @@ from collections.abc import Iterator
 
 from cmreport.analysis.estimation.results import QueryEstimate
 from cmreport.model.design import Query
+from cmreport.report.casing import capitalised
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Figure, Math, Paragraph, Reference, Row, Section, Span, Table, Text
-from cmreport.report.phrases import capitalised, joined, listing, plain_listing, quantity, question, words
+from cmreport.report.phrases import joined, label, listing, plain_listing, quantity, question, words
 from cmreport.report.pictures import ForestPicture, ForestRow
 from cmreport.report.sections.data_checks import data_section
 from cmreport.report.sections.estimates_fit import fit_section
 from cmreport.report.sections.estimates_words import NAIVE, Wording
+from cmreport.report.sections.summary_study import some_of
 
 _MOST_ROWS = 48
 _MOST_PLOTTED = 26
 _MOST_IN_HEADLINE = 3
+_CUT_SHORT = " The table stops at {} rows; the JSON output has them all."
 
 
 def section(context: Context) -> Section | None:
@@ -24,7 +27,7 @@ def section(context: Context) -> Section | None:
         return None
     wording = Wording(context, estimation)
     blocks: list[Block] = []
-    if any(found.estimates for found in estimation.queries):
+    if any(found.estimates or found.odds_ratios for found in estimation.queries):
         blocks.append(_method(context))
     for k, (query, found) in enumerate(zip(context.design.queries, estimation.queries, strict=True), 1):
         blocks += _query_blocks(context, wording, k, query, found)
@@ -39,11 +42,13 @@ def headline(context: Context, k: int) -> Text | None:
         return None
     query, found, wording = context.design.queries[k - 1], estimation.queries[k - 1], Wording(context, estimation)
     shown = wording.shown(query, found)
+    if found.odds_ratios:
+        return _odds_headline(wording, found, k)
     if found.obstacles and not shown:
         return ("These data give no estimate. ", wording.obstacle(found.obstacles[0]))
     event = wording.event(query)
     if not shown or not event or len(shown) > _MOST_IN_HEADLINE:
-        return "The data give estimates, with 95% confidence intervals." if shown else None
+        return ("The data give estimates", " (", Reference(f"estimates-{k}"), ").") if shown else None
     values: list[str] = []
     for _, estimate in shown:
         number, interval, _ = wording.numbers(estimate)
@@ -57,18 +62,44 @@ def headline(context: Context, k: int) -> Text | None:
     if len(shown) == 2 and found.contrasts:
         contrasts = (f"the {c.measure} is {wording.with_interval(c)}" for c in found.contrasts[:2])
         text += f" Comparing the second with the first, {plain_listing(contrasts)}."
+    elif differences := [c for c in found.contrasts if c.measure == "risk difference" and not c.reference]:
+        each = (f"{wording.with_interval(c)} for {wording.versus(c, query)}" for c in differences)
+        text += f" The risk difference is {plain_listing(each)}."
     return (text, *((" Other values have no estimate. ", wording.obstacle(o)) for o in found.obstacles[:1]))
 
 
+def _odds_headline(wording: Wording, found: QueryEstimate, k: int) -> Text:
+    ratios = found.odds_ratios
+    two_by_two = all(len(wording.estimation.levels[n]) == 2 for n in (ratios[0].exposure, ratios[0].outcome[0][0]))
+    if len(ratios) > _MOST_IN_HEADLINE or not two_by_two:
+        return ("The data give estimates of these odds ratios", " (", Reference(f"estimates-{k}"), ").")
+    values = []
+    for i, ratio in enumerate(ratios):
+        number, interval, _ = wording.numbers(ratio)
+        values.append(f"{number} ({'' if i else '95% confidence interval '}{interval}) {wording.condition(ratio.at)}")
+    pair = " and ".join(map(wording.dichotomy, (ratios[0].exposure, ratios[0].outcome[0][0])))
+    return f"The estimated odds ratio between {pair} is {plain_listing(map(str.strip, values))}."
+
+
 def _method(context: Context) -> Paragraph:
-    return Paragraph(
+    design = context.design
+    text = (
         "Each estimate is the identified formula, evaluated at the maximum of the observed-data likelihood "
-        f"{context.cite('karvanen2015')}. The model assumes nothing beyond the diagram: each variable and selection "
-        "has a free probability for every combination of its conditions. Standard errors come from the observed "
+        f"{context.cite('karvanen2015')}. Each variable and selection has a free probability for every combination of "
+        "its conditions, and people are taken to be independent. Standard errors come from the observed "
         f"information by the delta method. They give score intervals for probabilities {context.cite('wilson1927')}, "
-        f"which are combined for differences {context.cite('zou2008')}; intervals for ratios are found on the "
-        "logarithmic scale."
+        f"widened where events are few {context.cite('brown2001')}. These are combined for differences "
+        f"{context.cite('zou2008')}; intervals for ratios are found on the "
+        "logarithmic scale. All are large-sample intervals."
     )
+    if grouped := [name for name in design.recorded if design.variables[name].cuts]:
+        text += (
+            f" The diagram is taken to hold with {some_of(design, grouped)} in groups; confounding or selection "
+            "within a group is not removed."
+        )
+    if any(selection.others for selection in design.selections.values()):
+        text += " The intervals do not allow for selection that depends on other people’s data."
+    return Paragraph(text)
 
 
 def _subject(wording: Wording, query: Query) -> str:
@@ -93,11 +124,16 @@ def _subject(wording: Wording, query: Query) -> str:
 def _query_blocks(context: Context, wording: Wording, k: int, query: Query, found: QueryEstimate) -> Iterator[Block]:
     title = Span("strong", question(wording.design, query))
     reasons = joined(map(wording.obstacle, found.obstacles), " ")
+    if (verdict := context.analysis.answers[k - 1].verdict) != "identified":
+        state = "is not known to be" if verdict == "undecided" else "is not"
+        said: list[Text] = [title, f" No estimate is given, since it {state} identified from what the study records"]
+        said += [" (see ", Reference(f"query-{k}"), ")."]
+        if found.odds_ratios:
+            said += [" The odds ratio is identified, and ", Reference(f"estimates-{k}"), " gives it."]
+        yield Paragraph((*said, *((" Not every odds ratio has an estimate. ", reasons) if reasons else ())))
+        yield from [_odds_table(wording, k, found)] if found.odds_ratios else ()
+        return
     if not wording.shown(query, found):
-        if not reasons:
-            undecided = context.analysis.answers[k - 1].verdict == "undecided"
-            state = "is not known to be" if undecided else "is not"
-            reasons = (f"It {state} identified from what the study records", " (see ", Reference(f"query-{k}"), ").")
         yield Paragraph((title, " No estimate is given. ", reasons))
         return
     text: list[Text] = [title, " See ", Reference(f"estimates-{k}"), "."]
@@ -109,6 +145,30 @@ def _query_blocks(context: Context, wording: Wording, k: int, query: Query, foun
     yield _table(wording, k, query, found)
 
 
+def _odds_table(wording: Wording, k: int, found: QueryEstimate) -> Table:
+    design, level, ratios = wording.design, wording.estimation.level, found.odds_ratios
+    exposure, outcome = ratios[0].exposure, ratios[0].outcome[0][0]
+    rows = [
+        (
+            f"{level(exposure, ratio.level)} against {level(exposure, 0)}",
+            f"{level(*ratio.outcome[0])} against {level(outcome, 0)}",
+            *[wording.start(wording.settings(ratio.at), node) for node, _ in ratio.at[:1]],
+            *wording.numbers(ratio)[:2],
+        )
+        for ratio in ratios[:_MOST_ROWS]
+    ]
+    head = (label(design, exposure), label(design, outcome), *["Among"] * bool(ratios[0].at))
+    note = "An odds ratio is left out where an empty cell makes it zero or infinite."
+    return Table(
+        f"estimates-{k}",
+        f"Estimated odds ratios between {words(design, exposure)} and {words(design, outcome)}.",
+        (*head, "Odds ratio", "95% interval"),
+        tuple(map(Row, rows)),
+        "l" * len(head) + "rr",
+        note=note + _CUT_SHORT.format(len(rows)) * (len(rows) < len(ratios)),
+    )
+
+
 def _table(wording: Wording, k: int, query: Query, found: QueryEstimate) -> Table:
     shown = wording.shown(query, found)
     rows = [(name, *wording.numbers(estimate)) for name, estimate in shown[:_MOST_ROWS]]
@@ -117,10 +177,10 @@ def _table(wording: Wording, k: int, query: Query, found: QueryEstimate) -> Tabl
     compared = any(estimate.naive is not None for _, estimate in shown) and not wording.design.plain
     notes = [
         f"“{NAIVE}” uses only the people who have every variable of the causal formula on record, as if they were a "
-        "random sample of the population."
+        "random sample of those whom the question is about."
     ] * compared
     if len(rows) < len(shown) + len(found.contrasts):
-        notes.append(f"The table stops at {len(rows)} rows; the JSON output has them all.")
+        notes.append(_CUT_SHORT.format(len(rows)).strip())
     if len(found.contrasts) != 3 * sum(contrast.measure == "risk difference" for contrast in found.contrasts):
         notes.append("A ratio is left out where a probability of 0 or 1 makes it zero or infinite.")
     columns = 3 + compared

@@ -8,10 +8,11 @@ from math import floor, log10
 from cmreport.analysis.estimation.intervals import Interval
 from cmreport.analysis.estimation.results import At, Contrast, Estimate, Estimation, Obstacle, QueryEstimate
 from cmreport.model.design import Query
+from cmreport.report.casing import capitalised
 from cmreport.report.context import Context
 from cmreport.report.document import Math, Span, Text
 from cmreport.report.notation import Notation
-from cmreport.report.phrases import capitalised, label, plain_listing, words
+from cmreport.report.phrases import label, plain_listing, words
 
 NAIVE = "Ignoring the design"
 _DASH = "\N{EN DASH}"
@@ -54,7 +55,7 @@ class Wording:
         if node in self.design.selections:
             return f"{'in' if position else 'not in'} “{label(self.design, node)}”"
         sign = " " if self.design.variables[node].cuts else " = "
-        return words(self.design, node) + sign + self.estimation.level(node, position)
+        return words(self.design, node).removeprefix("the ") + sign + self.estimation.level(node, position)
 
     def _answer(self, node: str, position: int) -> bool | None:
         """Whether the value says yes, for a variable whose values are yes and no."""
@@ -71,10 +72,16 @@ class Wording:
         """Such as "probability of relapse" and "probability that pain is “severe”"."""
         (node, position), *others = event
         if not others and (answer := self._answer(node, position)) is not None:
-            return f"probability of {'' if answer else 'no '}{words(self.design, node)}"
+            name = words(self.design, node)
+            return f"probability of {name if answer else 'no ' + name.removeprefix('the ')}"
         if all(n in self.design.selections for n, _ in event):
             return f"probability of being {self.settings(event)}"
         return f"probability that {plain_listing(self._clause(*pair) for pair in event)}"
+
+    def dichotomy(self, node: str) -> str:
+        """A variable of two values, with the direction of the comparison unless that is yes against no."""
+        first, second = self.estimation.levels[node]
+        return words(self.design, node) + ("" if self._answer(node, 1) else f" (“{second}” against “{first}”)")
 
     def condition(self, at: At) -> str:
         """Such as "without statin use" and "when histology is “favourable”"."""
@@ -116,10 +123,12 @@ class Wording:
 
     def versus(self, contrast: Contrast, query: Query) -> str:
         """Such as "1 against 0", with the outcome and the other conditions where they vary."""
-        level, reference = (self.estimation.level(contrast.exposure, position) for position in (contrast.level, 0))
+        level, reference = (
+            self.estimation.level(contrast.exposure, position) for position in (contrast.level, contrast.reference)
+        )
         text = f"{level} against {reference}"
         if contrast.at or level.isdigit():
-            text = f"{words(self.design, contrast.exposure)} = {text}"
+            text = f"{words(self.design, contrast.exposure).removeprefix('the ')} = {text}"
         text += f", at {self.settings(contrast.at)}" if contrast.at else ""
         return text if self.event(query) else f"{text}, for {self.settings(contrast.outcome)}"
 
@@ -144,10 +153,7 @@ class Wording:
             law = Math(self.notation.expression(obstacle.law.term))
             return ("The formula needs the external law ", law, ", for which the spec gives no ", _VALUES, ".")
         if obstacle.cause == "undetermined":
-            nodes = plain_listing(
-                f"“{label(design, node)}”" if node in design.selections else words(design, node)
-                for node in obstacle.nodes
-            )
+            nodes = plain_listing(words(design, node) for node in obstacle.nodes)
             fits = "Fits that explain these data equally well give different answers"
             return f"{fits}: the data leave the probabilities of {nodes} open." if nodes else f"{fits}."
         return _OBSTACLES[obstacle.cause]

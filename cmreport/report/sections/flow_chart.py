@@ -145,10 +145,11 @@ class Chart:
 
 
 def _opposite(title: str) -> str:
-    """Such as "Did not receive the drug" for "Received the drug"; empty for a title of another form."""
+    """Such as "Did not receive the drug" for "Received the drug"; empty where one "not" wouldn't negate the title."""
     verb, _, rest = title.partition(" ")
     stems = {"Received": "receive", "Completed": "complete", "Started": "start", "Attended": "attend", "Took": "take"}
-    return f"Did not {stems[verb]} {rest}".rstrip() if verb in stems else ""
+    simple = verb in stems and not re.search(r"[,;&/+]|\b(?:and|or|but|no|not|nothing|neither|only)\b", rest)
+    return f"Did not {stems[verb]} {rest}".rstrip() if simple else ""
 
 
 def _bullets(shares: tuple[Share, ...], arm: int | None) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from cmreport.model.expression import probabilities
 from cmreport.report import phrases
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Box, Items, Math, Paragraph, Prose, Reference, Section, Span, Text
+from cmreport.report.sections.effects import has_no_effect
 from cmreport.report.sections.identification_steps import Equating
 from cmreport.report.sections.witness import witness_blocks
 
@@ -73,6 +74,10 @@ def _query(context: Context, answer: Answer, number: int) -> Section:
     blocks: list[Block] = [Prose(query.description)] if query.description else []
     causal = answer.causal
     alone = context.design.plain and not context.design.external
+    if has_no_effect(context.design, query):
+        blocks.append(
+            Paragraph("No causal path leads from the action to the outcome, so the diagram rules out an effect.")
+        )
     if query.term.do:
         blocks += _in_causal_model(context, causal, equating, "" if alone else "In the causal model. ")
     lead = Span("strong", "From the recorded data. ") if query.term.do and not alone else ()
@@ -119,7 +124,8 @@ def _by_methods(context: Context, derivation: Derivation, earlier: Derivation | 
     methods = [method for method in methods if method not in minor] or methods
     names = [f"{name} {context.cite(*works)}" if works else name for name, works in map(METHODS.__getitem__, methods)]
     if not names:
-        return "It is on record as it stands." if len(derivation.steps) == 1 else "It is identified as follows."
+        as_it_stands = len(derivation.steps) == 1 and not derivation.steps[0].because
+        return "It is on record as it stands." if as_it_stands else "It is identified as follows."
     order = " Its parts are derived first." * (derivation.steps[0].left != derivation.steps[-1].left)
     return f"It is identified through {phrases.plain_listing(names)}.{order}"
 
@@ -147,8 +153,8 @@ def _adjustment(context: Context, causal: CausalAnswer) -> Iterator[Block]:
         members = phrases.named_list(notation, sets[0])
         yield Paragraph((f"The only minimal adjustment set {context.cite('vanderzander2019')} holds ", members, "."))
     else:
-        amount = f"There are more than {len(sets)}" if causal.more_sets else f"There are {len(sets)}"
-        said = f"{amount} minimal adjustment sets {context.cite('vanderzander2019')}"
+        amount = "more than " * causal.more_sets + phrases.counted(len(sets), "minimal adjustment set")
+        said = f"There are {amount} {context.cite('vanderzander2019')}"
         said += f"; these are the first {len(sets)} found" if causal.more_sets else ""
         listed = tuple(Math(notation.node_set(members)) for members in sets)
         if len(sets) <= _MOST_INLINE:
@@ -174,7 +180,9 @@ def _conditions(context: Context, answer: Answer, equation: str) -> Iterator[Blo
         said.append(("The formula requires positivity: ", phrases.listing(shown), ", for all values. "))
     if answer.checked:
         subject = "It" if said and shown else "The formula"
-        said.append(f"{subject} was checked against exact probabilities in a random model of this design.")
+        tied = any(selection.others for selection in context.design.selections.values())
+        model = "a random model of this design" + ", with other individuals’ data held fixed" * tied
+        said.append(f"{subject} was checked against exact probabilities in {model}.")
     else:
         said.append("The design is too large for the formula to be checked against exact probabilities.")
     yield Paragraph(tuple(said))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from cmreport.analysis.likelihood.factors import of_design, unrecorded_conditions
 from cmreport.report.context import Context
 from cmreport.report.document import Math, Paragraph, Reference, Row, Section, Span, Table, Text
-from cmreport.report.phrases import named, symbols
+from cmreport.report.phrases import joined, named, symbols
 from cmreport.report.sections.likelihood_terms import PSI, THETA
 
 
@@ -25,12 +25,14 @@ def ignorability_section(context: Context) -> Section:
         ".",
     )
     caution: Text = ()
-    if informative := [n for n in design.selections if n in likelihood.ignorable and _causes(context, n)]:
+    if informative := [
+        n for n in design.selections if n in likelihood.ignorable and (_causes(context, n) or _others(context, n))
+    ]:
         caution = (
-            " Selection by ",
+            " An ignorable factor is no licence to analyse the selected alone ",
+            f"{context.cite('karvanen2015')}: for ",
             symbols(context.notation, informative),
-            f" itself must not be ignored {context.cite('karvanen2015')}: its factor drops out only because the "
-            "records of those who were not selected stay in the likelihood.",
+            ", it drops out because the records of those who were not selected stay in the likelihood.",
         )
     table = Table(
         "likelihood-factors",
@@ -43,11 +45,14 @@ def ignorability_section(context: Context) -> Section:
 
 
 def _causes(context: Context, node: str) -> list[str]:
-    """What the node's factor depends on, besides having reached it."""
+    """What the node's factor depends on in the person's own record, besides having reached it."""
     design = context.design
-    others = design.selections[node].others if node in design.selections else ()
     reached = design.chain(design.node(node).within)
-    return [c for c in dict.fromkeys((*context.analysis.likelihood.observed[node], *others)) if c not in reached]
+    return [c for c in context.analysis.likelihood.observed[node] if c not in reached]
+
+
+def _others(context: Context, node: str) -> tuple[str, ...]:
+    return context.design.selections[node].others if node in context.design.selections else ()
 
 
 def _row(context: Context, node: str) -> Row:
@@ -64,7 +69,9 @@ def _row(context: Context, node: str) -> Row:
         reason = "Those whom it leaves out cannot be listed, so it stands inside the conditional form’s integrals."
     elif not ignorable:
         reason = "It is integrated over for people whose records depend on it but do not show it."
-    elif causes := _causes(context, node):
-        reason = "It depends only on ", symbols(notation, causes), ", which all who reached this step have on record."
+    else:
+        kinds = (("", _causes(context, node)), ("other individuals’ ", _others(context, node)))
+        if causes := joined(((whose, symbols(notation, nodes)) for whose, nodes in kinds if nodes), ", and on "):
+            reason = "It depends only on ", causes, ", which all who reached this step have on record."
     answer = Span("yes", "Yes") if ignorable else Span("no", "No")
     return Row((named(notation, node, capital=True), answer, reason), notation.key(node))

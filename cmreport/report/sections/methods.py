@@ -6,19 +6,21 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 
+from cmreport.analysis.advice.plans import adjustment_sets
 from cmreport.analysis.identification.results import Answer
-from cmreport.model.design import Design, underlying
+from cmreport.model.design import underlying
+from cmreport.model.expression import probabilities
+from cmreport.report.casing import capitalised
 from cmreport.report.context import Context
 from cmreport.report.document import Paragraph, Section
-from cmreport.report.phrases import capitalised, counted, label, plain_listing, quantity, words
-from cmreport.report.sections.assumptions_implied import term
+from cmreport.report.phrases import counted, label, plain_listing, quantity, words
+from cmreport.report.sections.effects import has_no_effect
 from cmreport.report.sections.flow_words import n_text
 from cmreport.report.sections.identification import METHODS
-from cmreport.report.sections.summary_study import MECHANISMS, causes_of, some_of
+from cmreport.report.sections.summary_study import MECHANISMS, assigned, causes_of, some_of, within_study
 from cmreport.version import VERSION
 
 _MOST_TOLD = 6
-_ON_COMPLETE_RECORDS = {"complete records", "no confounding", "back-door", "front-door", "ID algorithm"}
 _FAILURES = {
     "not-identified": "Without further assumptions, no such data can identify",
     "undecided": "We could not decide whether such data can identify",
@@ -49,7 +51,7 @@ def _model(context: Context) -> Iterator[str]:
             f"acyclic graph that holds {size} and the steps by which people are selected and measured."
         )
     if hidden := [name for name in design.variables if name not in design.recorded]:
-        yield f"The study records no data on {some_of(design, hidden)}."
+        yield f"The study records no data on {some_of(design, hidden, 'or')}."
     if design.confounded:
         yield f"The graph allows for {counted(len(design.confounded), 'unmeasured common cause')}."
 
@@ -65,7 +67,11 @@ def _selections(context: Context) -> Iterator[str]:
         if selection.determined:
             how = f"selection is based on {plain_listing(causes)}" if causes else "selection is taken to be random"
         else:
-            how = f"inclusion may depend on {plain_listing(causes)}" if causes else "inclusion is taken to be by chance"
+            how = (
+                f"inclusion may depend on {plain_listing(causes)}"
+                if causes
+                else "inclusion is taken to depend on no variable"
+            )
         count = flow.count(name)
         steps.append((how, f"“{label(design, name)}”{f' ({n_text(count)})' if count else ''}"))
     clauses = [f"at {plain_listing(name for _, name in alike)}, {how}" for how, alike in groupby(steps, itemgetter(0))]
@@ -73,8 +79,7 @@ def _selections(context: Context) -> Iterator[str]:
         yield f"The design has {counted(len(steps), 'step')} of selection: {'; '.join(clauses)}."
     for variable in [variable for variable in design.variables.values() if variable.determined][:_MOST_TOLD]:
         causes = causes_of(design, variable.name, variable.within)
-        how = f"with probabilities that depend on {plain_listing(causes)}" if causes else "at random"
-        yield f"{capitalised(words(design, variable.name))} is determined {how}."
+        yield f"The study sets {words(design, variable.name)}, {assigned(causes)}."
 
 
 def _missingness(context: Context) -> Iterator[str]:
@@ -86,12 +91,15 @@ def _missingness(context: Context) -> Iterator[str]:
         groups.setdefault((entry.mechanism, given), []).append(entry.variable)
     clauses = [
         f"on {some_of(design, variables)} are missing {MECHANISMS[mechanism]}"
-        + (f" given {plain_listing(term(design, underlying(node)) for node in given)}" if given else "")
+        + (f" given {plain_listing(words(design, underlying(node)) for node in given)}" if given else "")
         for (mechanism, given), variables in groups.items()
     ]
     if clauses:
         cited = context.cite("rubin1976")
         yield f"Relative to the whole population, the graph implies that data {'; data '.join(clauses)} {cited}."
+        yield from within_study(context)
+        if any(entry.affected for entry in found):
+            yield "Where selection itself affects a variable, this refers to the value that it would take if selected."
 
 
 def _answers(context: Context) -> Iterator[str]:
@@ -113,11 +121,12 @@ def _answers(context: Context) -> Iterator[str]:
         if answer.verdict == "identified":
             qualified = bool(answer.query.term.given) and answer.query.kind == "probability"
             subject = capitalised(quantity(design, answer.query)) + "," * qualified
-            yield f"{subject} is identified{_means(context, answer, cited)}."
+            nil = has_no_effect(design, answer.query)
+            how = ": the graph implies that there is none" if nil else _means(context, answer, cited)
+            yield f"{subject} is identified{how}."
     for verdict, lead in _FAILURES.items():
         if names := [quantity(design, answer.query) for answer in answers if answer.verdict == verdict]:
-            listed = "; or ".join(names) if any("," in name for name in names) else plain_listing(names, "or")
-            yield f"{lead} {listed}."
+            yield f"{lead} {plain_listing(names, 'or')}."
 
 
 def _means(context: Context, answer: Answer, cited: list[str]) -> str:
@@ -128,17 +137,20 @@ def _means(context: Context, answer: Answer, cited: list[str]) -> str:
         if method in ("no confounding", "complete records") or (method == "back-door" and "front-door" in methods):
             continue
         name, works = METHODS[method]
-        name += _adjusted(context.design, answer) if method == "back-door" else ""
+        name += _adjusted(context, answer) if method == "back-door" else ""
         names.append(f"{name} {context.cite(*works)}" if works and method not in cited else name)
         cited.append(method)
-    # Every other method also draws on what lies outside the complete records.
-    complete = "complete records" in methods and set(methods) <= _ON_COMPLETE_RECORDS
-    return " from complete records" * complete + (f" through {plain_listing(names)}" if names else "")
+    # With several terms, each may need the records of different people.
+    single = answer.derivation is not None and len(probabilities(answer.derivation.formula)) == 1
+    complete = " from complete records" * (single and not names and "complete records" in methods)
+    if names:
+        return f" through {plain_listing(names)}"
+    return complete + " without adjustment" * ("no confounding" in methods)
 
 
-def _adjusted(design: Design, answer: Answer) -> str:
+def _adjusted(context: Context, answer: Answer) -> str:
     """Named only where there is no choice, since the formula may use any of several sets."""
-    sets = answer.causal.adjustment_sets or ()
+    design, sets = context.design, adjustment_sets(context.analysis.identifier, answer)
     if len(sets) != 1 or not 0 < len(sets[0]) <= _MOST_TOLD:
         return ""
     return f" for {plain_listing(words(design, name) for name in sets[0])}"
@@ -150,4 +162,9 @@ def _estimation(context: Context) -> Iterator[str]:
         yield (
             "To obtain estimates and their 95% confidence intervals, we maximised the observed-data likelihood of "
             "the design, with all variables categorical, and put the fitted probabilities into the identifying formula."
+        )
+    if estimation and any(query.odds_ratios for query in estimation.queries):
+        yield (
+            "Where risks are not identified but conditional odds ratios are "
+            f"{context.cite('didelez2010')}, we estimated those by maximum likelihood."
         )

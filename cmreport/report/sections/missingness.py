@@ -53,6 +53,8 @@ def section(context: Context) -> Section | None:
             widths=(0.23, 0.1, 0.52, 0.15),
             note=(
                 "Recoverable: whether its distribution in the population follows from what the study records.",
+                " Where selection affects it, this is its distribution had everyone been selected."
+                * any(entry.affected for entry in found),
                 " To examine one that was not, add its distribution to the queries." * (len(verdicts) < len(found)),
             ),
         )

@@ -91,7 +91,9 @@ def _by_stage(context: Context, events: list[_Event]) -> Table:
     """For more stages than fit across a page."""
     groups: dict[tuple[str, str, str], list[Text]] = {}
     for event in events:
-        groups.setdefault((event.stage, event.mark, event.people), []).append(named(context.notation, event.node))
+        groups.setdefault((event.stage, event.mark, event.people), []).append(
+            named(context.notation, event.node, capital=event.node in context.design.selections)
+        )
     rows = tuple(
         Row((stage, (f"{_MEANINGS[mark].capitalize()}: ", joined(nodes)), _people(context, people)))
         for (stage, mark, people), nodes in groups.items()

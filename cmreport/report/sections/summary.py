@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from cmreport.analysis.advice.plans import adjustment_sets
 from cmreport.analysis.identification.results import Answer
+from cmreport.model.expression import probabilities
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Box, Paragraph, Prose, Reference, Section, Span, Text
 from cmreport.report.phrases import joined, plain_listing, question, verdict, words
 from cmreport.report.sections.advice import key_advice
+from cmreport.report.sections.effects import changed_groups, has_no_effect
 from cmreport.report.sections.summary_study import study_paragraph
 from cmreport.report.sections.witness import witness_sentence
 
@@ -32,6 +35,7 @@ def _question(context: Context, answer: Answer, number: int) -> Box:
     asked = Span("strong", numbered + question(context.design, answer.query))
     pointer = (" (", Reference(f"query-{number}"), ")")
     said = [(verdict(answer.verdict), pointer, "."), _explanation(context, answer)]
+    said += filter(None, [changed_groups(context.design, answer.query)])
     if "advice" in context.sections:
         said += key_advice(context, number)
     blocks = [Paragraph(asked), Paragraph(joined(said, " "))]
@@ -47,15 +51,21 @@ def _explanation(context: Context, answer: Answer) -> Text:
         return "Neither a way to answer it nor a proof that there is none was found."
     if answer.derivation is None:
         return witness_sentence(context, answer)
-    ways = _ways(context, answer)
+    if has_no_effect(context.design, answer.query):
+        return "The diagram itself rules out any such effect, since no causal path leads there."
     subject = "Complete data" if context.design.plain else "The data"
-    return f"{subject} can answer it" + (f" by {', and by '.join(ways)}." if ways else ".")
+    if ways := _ways(context, answer):
+        return f"{subject} can answer it by {', and by '.join(ways)}."
+    unconfounded = "no confounding" in answer.derivation.methods
+    return f"{subject} can answer it{', with no adjustment for confounding' * unconfounded}."
 
 
 def _ways(context: Context, answer: Answer) -> list[str]:
     """What the formula does, for a reader who won't follow it."""
     methods = answer.derivation.methods if answer.derivation else ()
     ways = []
+    if answer.derivation and any(term.do for term in probabilities(answer.derivation.formula)):
+        return ["drawing on an experiment from outside the study"]
     if "front-door" in methods:
         ways.append("tracing the effect through its mediators")
     elif "ID algorithm" in methods:
@@ -65,14 +75,14 @@ def _ways(context: Context, answer: Answer) -> list[str]:
     if "weighting" in methods or "odds ratio" in methods:
         ways.append("weighting people for their chance of being on record")
     elif "standardization" in methods or "sequential" in methods:
-        ways.append("correcting for how people were selected")
+        ways.append("allowing for who is selected or missing")
     if "external law" in methods:
         ways.append("drawing on what is known from outside the study")
     return ways
 
 
 def _confounders(context: Context, answer: Answer) -> str:
-    sets = answer.causal.adjustment_sets or ()
+    sets = adjustment_sets(context.analysis.identifier, answer)
     smallest = min(sets, key=len, default=())
     if not 0 < len(smallest) <= _MOST_NAMED:
         return "confounders"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from cmreport.analysis.missingness import selection_steps
 from cmreport.model.design import POPULATION, Design, Query, Selection, underlying
 from cmreport.report.context import Context
 from cmreport.report.document import Reference, Text
@@ -35,9 +36,9 @@ def account(context: Context) -> list[Text]:
     return [*(() if design.plain else _steps(context)), *_hidden(design), *_external(design)]
 
 
-def some_of(design: Design, nodes: Sequence[str], noun: str = "variable") -> str:
+def some_of(design: Design, nodes: Sequence[str], conjunction: str = "and") -> str:
     names = list(dict.fromkeys(words(design, underlying(node)) for node in nodes))
-    return plain_listing(names) if len(names) <= _MOST_NAMED else counted(len(names), noun)
+    return plain_listing(names, conjunction) if len(names) <= _MOST_NAMED else counted(len(names), "variable")
 
 
 def _model(design: Design) -> Iterator[Text]:
@@ -109,7 +110,7 @@ def _how(design: Design, selection: Selection) -> str:
             else "is taken to be a random draw"
         )
     else:
-        how = f"may depend on {plain_listing(causes)}" if causes else "is taken to be a matter of chance"
+        how = f"may depend on {plain_listing(causes)}" if causes else "is taken to depend on no variable"
     if selection.measures:
         how += f"; for those selected, the study records {some_of(design, selection.measures)}"
     return how + ("" if selection.known else "; those left out cannot be listed")
@@ -130,15 +131,19 @@ def _assignments(design: Design, selection: str) -> Iterator[str]:
     variables = [v for v in design.variables.values() if v.determined and v.within == selection]
     for variable in variables[:_MOST_NAMED]:
         causes = causes_of(design, variable.name, selection)
-        how = f"according to {plain_listing(causes)}" if causes else "at random"
         lost = "" if variable.known else ", but the record of it is lost"
-        yield f"The researchers set {words(design, variable.name)} {how}{lost}."
+        yield f"The researchers set {words(design, variable.name)}, {assigned(causes)}{lost}."
+
+
+def assigned(causes: Sequence[str]) -> str:
+    """The spec says that the researchers decide. That chance does the rest is the diagram's claim."""
+    return "in a way that is taken to be random" + (f" given {plain_listing(causes)}" if causes else "")
 
 
 def _hidden(design: Design) -> Iterator[str]:
     hidden = [name for name, v in design.variables.items() if name not in design.recorded and not v.determined]
     if hidden:
-        yield f"The study has no record of {some_of(design, hidden)}."
+        yield f"The study has no record of {some_of(design, hidden, 'or')}."
     pairs = [pair for pair in design.confounded if set(pair) <= design.variables.keys()]
     if len(pairs) == 1:
         yield f"The model allows for a hidden common cause of {some_of(design, pairs[0])}."
@@ -161,11 +166,29 @@ def _missingness(context: Context) -> Iterator[Text]:
         if (variables := [result.variable for result in results if result.mechanism == mechanism])
     ]
     if len(classes) == 1 and len(results) > 1:
-        every = (
-            "Both incomplete variables" if len(results) == 2 else f"All {counted(len(results), 'incomplete variable')}"
-        )
-        sentence = f"{every} are missing {MECHANISMS[results[0].mechanism]}"
+        every = "both" if len(results) == 2 else "all"
+        number = "incomplete variables" if len(results) == 2 else counted(len(results), "incomplete variable")
+        sentence = f"{every} {number} are missing {MECHANISMS[results[0].mechanism]}"
     else:
-        sentence = f"Values are missing {('; ' if len(classes) > 2 else ', and ').join(classes)}"
+        sentence = f"values are missing {('; ' if len(classes) > 2 else ', and ').join(classes)}"
     if classes:
-        yield (sentence, " (", Reference("missingness"), ").")
+        yield (
+            f"If the diagram is right then, relative to the whole population, {sentence}",
+            " (",
+            Reference("missingness"),
+            ").",
+        )
+        yield from within_study(context)
+
+
+def within_study(context: Context) -> Iterator[str]:
+    """Selective entry makes everything missing not at random, which hides that later losses are at random."""
+    design = context.design
+    if not any(result.mechanism == "MNAR" for result in context.analysis.missingness):
+        return
+    chains = list(selection_steps(design).values())
+    failing = {step.selection for steps in chains for step in steps if step.mechanism == "MNAR"}
+    entry = next((name for name in design.selections if name in failing and failing <= set(design.chain(name))), "")
+    after = [steps[-1].selection for steps in chains if steps[-1].selection not in design.chain(entry or POPULATION)]
+    if entry and after and all(entry in design.chain(selection) for selection in after):
+        yield f"Among those in “{label(design, entry)}”, whatever is lost later is missing at random."

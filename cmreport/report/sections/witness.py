@@ -10,11 +10,11 @@ from cmreport.analysis.identification.results import Answer
 from cmreport.analysis.witness.results import Censoring, CrissCross, HedgeWitness, Subgraph, TwoModels, Witness
 from cmreport.analysis.witness.submodel import events
 from cmreport.model.design import Design
+from cmreport.report.casing import capitalised
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Figure, Lit, Math, Paragraph, Reference, Text
 from cmreport.report.graphs import Link, alternative, graph_picture, highlight
 from cmreport.report.phrases import (
-    capitalised,
     label,
     listing,
     members,
@@ -35,9 +35,9 @@ def witness_sentence(context: Context, answer: Answer) -> Text:
     """The reason in one sentence without symbols or terms of art."""
     design, witness = context.design, answer.witness
     if isinstance(witness, HedgeWitness):
-        return f"Unmeasured common causes confound the effect of {_in_words(design, witness.actions)}."
+        return f"Unmeasured common causes may confound the effect of {_in_words(design, witness.actions)}."
     if isinstance(witness, CrissCross):
-        return f"Each of {_in_words(design, witness.variables)} affects whether the other is on record."
+        return f"Each of {_in_words(design, witness.variables)} may affect whether the other is on record."
     if gap := _gap(design, answer, partial(_in_words, design)):
         return gap
     cause = witness.cause if isinstance(witness, TwoModels) else witness
@@ -49,12 +49,12 @@ def witness_sentence(context: Context, answer: Answer) -> Text:
         other = _in_words(design, design.selections[cause.through[0]].measures or cause.through)
         return f"The data cannot show how missing values of {variable} affect the recording of {other}."
     if cause.kind == "self-censoring":
-        return f"{step} depends on the value of {variable}, which is unknown for those left out."
+        return f"{step} may depend on the value of {variable}, which is unknown for those left out."
     last = (cause.variable, *cause.through)[-1]
     if cause.kind == "open path" and last in design.variables and (last, cause.selection) in cause.subgraph.arrows:
         driver = words(design, last)
-        return f"{step} depends on the value of {driver}, which bears on {variable} and is unknown for those left out."
-    return f"{step} is linked to the value of {variable}, which is unknown for those left out."
+        return f"{step} may depend on {driver}, which bears on {variable} and is unknown for those left out."
+    return f"{step} may be linked to the value of {variable}, which is unknown for those left out."
 
 
 def witness_blocks(context: Context, answer: Answer, number: int) -> tuple[Block, ...]:
@@ -118,7 +118,7 @@ def _criss_cross(context: Context, witness: CrissCross, name: Text) -> Text:
         symbol(notation, witness.variables[1]),
         " among those with ",
         Math(notation.event(((witness.selections[0], 0),))),
-        f" {context.cite('nabi2023')}.",
+        f" {context.cite('nabi2022')}.",
     )
 
 
@@ -231,7 +231,11 @@ def _gap(design: Design, answer: Answer, names: Callable[[Sequence[str]], Text])
     shared = {node for pair in subgraph.confounded for node in pair}
     shared.update(head for tail, head in subgraph.arrows if tail in hidden)
     if confounded := [node for node in actions if node in shared]:
-        causes = ("The study does not record ", names(hidden), ", and that leaves") if hidden else "Hidden causes leave"
+        causes = (
+            ("The study does not record ", names(hidden), ", and that may leave")
+            if hidden
+            else "Hidden causes may leave"
+        )
         return (causes, " the effect of ", names(confounded), " confounded.")
     return ()
 

@@ -49,6 +49,8 @@ def read_rows(design: Design, columns: Columns, keep_blank: bool) -> Rows:
     frame = _distinct_texts(design, columns)
     blank = int(frame.filter(_EMPTY)[_ROWS].sum()) if keep_blank and COUNT not in columns.places else 0
     blank = blank and max(0, blank - columns.sheet.empty_lines())
+    if blank:
+        _check_not_padding(columns, blank)
     frame = frame.filter(~pl.col(_EMPTY) | (blank > 0))
     frame = frame.with_columns(pl.when(_EMPTY).then(blank).otherwise(_ROWS).cast(pl.Int64).alias(_ROWS))
     if frame.is_empty():
@@ -67,6 +69,18 @@ def read_rows(design: Design, columns: Columns, keep_blank: bool) -> Rows:
         raise InputError(Problem(Position(columns.sheet.file), "every count is 0"))
     values = {node: frame[node].cast(pl.Int8).to_numpy() for node in nodes}
     return Rows(values, frame[COUNT].to_numpy(), frame[_ROW].to_numpy(), frame[_ROWS].to_numpy(), levels, blank)
+
+
+def _check_not_padding(columns: Columns, blank: int) -> None:
+    """Spreadsheets leave rows of empty cells after the last person, and sorting puts non-responders there too."""
+    sheet = columns.sheet
+    rows = sheet.rows.with_row_index(_ROW, sheet.header_row + 1)
+    filled = pl.col(_ROW).filter(~_is_empty(map(str, range(len(sheet.header))))).max().alias(_BEYOND)
+    last, end = sheet.collect(rows.select(filled, pl.max(_ROW))).row(0)
+    if last is not None and 2 * (end - last - sheet.empty_lines()) > blank:
+        cause = f"the file ends in rows of empty cells, from row {last + 1}, which may be padding or non-responders"
+        fix = "Delete them if they are padding. If they are people, write NA in them or state the sample's `n`."
+        raise InputError(Problem(Position(sheet.file, last + 1), cause, fix))
 
 
 def _distinct_texts(design: Design, columns: Columns) -> pl.DataFrame:

@@ -1,0 +1,49 @@
+"""Authors' labels inside and at the start of sentences.
+
+A needless capital is harmless and a lost one is an error ("bishop score"), so a label keeps its case unless its first
+word is known to be an ordinary one.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from importlib.resources import files
+
+# Endings that surnames and place names hardly ever have.
+_ENDING = re.compile(
+    r".{3,}(?:tion|sion|ment|ness|ship|ity|ancy|ency|ology|graphy|itis|osis|aemia|emia|oma|pathy|therapy|ectomy|ical|"
+    r"ional|ual|ious|ative|ised|ized|ated|orted|ected)s?"
+)
+_ROLE = re.compile(
+    "(?:(?:baseline|binary|genetic|hidden|latent|measured|observed|primary|screening|secondary|true|unknown|unmeasured|"
+    "unobserved) )?(?:variable|covariate|confounder|common cause|mediator|instrument|risk factor|outcome)"
+)
+
+
+@cache
+def _ordinary_words() -> frozenset[str]:
+    return frozenset((files(__package__) / "ordinary_words.txt").read_text("utf-8").split())
+
+
+def within_sentence(label: str, prose: str) -> str:
+    """`prose` is the author's own text, whose spelling of a word inside a sentence settles the matter."""
+    start = re.match(r"([^\W\d_]{2,})(?=$|[ ,/-])[ ,/-]*(\w*)", label)
+    if not start or not start[1].istitle() or (start[2].istitle() and len(start[2]) > 1):
+        return label
+    word, lower = start[1], start[1].lower()
+    if re.search(rf"[a-z,] {word}\b", prose):
+        return label
+    known = _ordinary_words()
+    ordinary = lower in known or lower.removesuffix("s") in known or _ENDING.fullmatch(lower)
+    return lower + label[len(word) :] if ordinary or re.search(rf"\b{lower}\b", prose) else label
+
+
+def is_role(text: str) -> bool:
+    """Whether the words name only a part in the model, as "outcome" does, and so need an article."""
+    return bool(_ROLE.fullmatch(text))
+
+
+def capitalised(text: str) -> str:
+    """A first word whose spelling matters, such as "eGFR", "p53", "x" or "β-blocker", is left alone."""
+    return text[0].upper() + text[1:] if re.match(r"[a-zà-ÿ][a-zà-ÿ’'-]+(?![\w-])|a [a-z]{4}", text) else text
