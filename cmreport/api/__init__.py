@@ -45,6 +45,7 @@ def write(
     templates: str | PathLike[str] | None = None,
     figure: str | None = None,
     width_mm: float | None = None,
+    height_mm: float | None = None,
     dpi: int = 300,
 ) -> list[Path]:
     """Write each path in the format of its extension, and return every file written. Either all are written, or none.
@@ -54,7 +55,7 @@ def write(
     """
     from cmreport.api.outputs import FigureChoice, Outputs, check_request
 
-    targets, choice = [Path(path) for path in paths], FigureChoice(figure, width_mm, dpi)
+    targets, choice = [Path(path) for path in paths], FigureChoice(figure, width_mm, dpi, height_mm)
     if not targets:
         raise UsageError("name at least one file to write")
     check_request(targets, choice)
@@ -82,12 +83,16 @@ def _as_spec(design: Design) -> Spec:
     return Spec(**{field.name: getattr(design, field.name) for field in fields(design)})
 
 
+def check_threshold(threshold: int) -> None:
+    if not 0 <= threshold < 10**6:
+        raise UsageError("the threshold must be from 0 to 999999")
+
+
 def _check_options(options: ReportOptions) -> None:
     if unknown := [name for name in options.sections if name not in SECTIONS]:
         raise UsageError(f"there is no section '{unknown[0]}'; choose from {', '.join(SECTIONS)}")
     if options.paper not in ("A4", "Letter"):
         raise UsageError("the paper must be A4 or Letter")
-    if not 0 <= options.threshold < 10**6:
-        raise UsageError("the threshold must be from 0 to 999999")
+    check_threshold(options.threshold)
     if options.prefix and not re.fullmatch(PREFIX_PATTERN, options.prefix):
         raise UsageError("a prefix is up to 8 letters or digits, as S is in Table S1")

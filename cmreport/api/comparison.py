@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cmreport.analysis.difference import Difference, compare
 from cmreport.analysis.results import Analysis
+from cmreport.api import check_threshold
 from cmreport.api.files import design_inputs, write_files
 from cmreport.model.design import Design
 from cmreport.model.errors import UsageError
@@ -65,6 +66,7 @@ class Comparison:
 
 def diff(old: Design, new: Design, threshold: int = 0) -> Comparison:
     """What changed, and which conclusions with it. The strictest of `threshold` and the specs' own applies."""
+    check_threshold(threshold)
     return Comparison(compare(Analysis(old), Analysis(new), threshold))
 
 

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import re
 
+from cmreport.model.errors import InputError, Position, Problem, SetupError
+from cmreport.render.figures.draw import fits_page
 from cmreport.report.document import Document
+from cmreport.report.parts.figures import in_parts
 
 SUFFIXES = (".html", ".pdf", ".md", ".qmd", ".docx", ".tex")
 
 
 def render(document: Document, suffix: str, stem: str) -> dict[str, bytes]:
     """By path from the output's folder: `stem + suffix`, and for Markdown and LaTeX the files that it refers to."""
-    name = stem + suffix
+    name, document = stem + suffix, in_parts(document, fits_page)
     match suffix:
         case ".html":
             from cmreport.render.html import page
 
             return {name: page(document).encode()}
         case ".pdf":
-            from cmreport.render.html import print_page
-            from cmreport.render.pdf import write_pdf
-
-            return {name: write_pdf(print_page(document))}
+            return {name: _pdf(document)}
         case ".md" | ".qmd":
             from cmreport.render.export.markdown import markdown_files
 
@@ -35,6 +35,20 @@ def render(document: Document, suffix: str, stem: str) -> dict[str, bytes]:
 
             return latex_files(document, name, _folder(stem))
     raise ValueError(f"{suffix} is not one of {SUFFIXES}")
+
+
+def _pdf(document: Document) -> bytes:
+    from cmreport.render.html import print_page
+    from cmreport.render.pdf import write_pdf
+
+    html = print_page(document)
+    try:
+        return write_pdf(html)
+    except Exception as error:  # WeasyPrint can raise anything at styles that it can't lay out.
+        if isinstance(error, SetupError) or not document.options.css:
+            raise
+        cause = f"The PDF can't be laid out with these styles: {error!r:.200}"
+        raise InputError(Problem(Position(str(document.options.css)), cause)) from error
 
 
 def _folder(stem: str) -> str:
