@@ -40,7 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"cmreport {VERSION}")
     choices = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     parsers = {name: choices.add_parser(name, help=text, description=text) for name, (_, text) in COMMANDS.items()}
-    if not words or words[0] not in COMMANDS:
+    if not words:
+        parser.exit(2, parser.format_help())
+    if words[0] not in COMMANDS:
         parser.parse_args(words)
         parser.error("name a command first")
     command, parser = import_module(f"cmreport.cli.commands.{COMMANDS[words[0]][0]}"), parsers[words[0]]

@@ -16,7 +16,7 @@ _INSTALL_PANGO = """PDF needs the Pango library, which was not found. Install it
   Debian, Ubuntu:  sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0
   macOS:           brew install pango
   Windows, conda:  conda install -c conda-forge pango
-HTML output works without it."""
+The other formats work without it: to get them now, run this again without the PDF."""
 
 
 def write_pdf(html: str) -> bytes:

@@ -28,6 +28,7 @@ TEXT = " ".join([*WORDS, "年龄"])
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    return tmp_path
 
 
 def write_study(text, level="p"):
@@ -133,6 +134,36 @@ def test_a_template_runs_only_when_the_command_names_it():
     for options in ([], ["--templates", "own"], []):
         assert main(["site", ".", "-o", "site", *options]) == 0
         assert ("424242" in read("site/study.html")) == bool(options)
+
+
+WATCHED = """
+import sys
+from cmreport.cli import main
+def watch(event, arguments):
+    if event == "socket.connect" or (event == "open" and "private" in str(arguments[0]).rpartition("/")[2]):
+        print("Reached", arguments)
+sys.addaudithook(watch)
+sys.exit(main())
+"""
+
+
+@pytest.mark.usefixtures("pango")
+def test_no_format_opens_a_file_that_a_logo_or_a_link_names(folder):
+    Path("private.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"><rect id="a" width="9" height="9"/></svg>')
+    url = (folder / "private.svg").as_uri()
+    Path("own").mkdir()
+    Path("own/logo.svg").write_text(
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><style>@import url({url});</style>'
+        f'<image href="{url}" width="9" height="9"/><use href="{url}#a"/><text>Logo</text></svg>'
+    )
+    Path("own/study.yaml").write_text(
+        prose(f'[a]({url}) [b](../private.svg) <img src="{url}">') + "\nreport: {logo: logo.svg}"
+    )
+    outputs = [f"--output=a.{suffix}" for suffix in ("html", "pdf", "md", "docx", "tex", "png")]
+    command = [sys.executable, "-c", WATCHED, "build", "own/study.yaml", "--sections=summary", *outputs]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    assert "Reached" not in done.stdout
 
 
 def workbook(change):

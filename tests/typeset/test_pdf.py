@@ -19,10 +19,7 @@ SHORT = Document("Title", (Section("a", "A", (Paragraph("Text"),)),))
 
 
 def pdf_of(document):
-    try:
-        return render(document, ".pdf", "a")["a.pdf"]
-    except SetupError:
-        pytest.skip("Pango is not installed")
+    return render(document, ".pdf", "a")["a.pdf"]
 
 
 @pytest.fixture(scope="module")
