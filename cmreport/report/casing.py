@@ -16,8 +16,8 @@ _ENDING = re.compile(
     r"ional|ual|ious|ative|ised|ized|ated|orted|ected)s?"
 )
 _ROLE = re.compile(
-    "(?:(?:baseline|binary|genetic|hidden|latent|measured|observed|primary|screening|secondary|true|unknown|unmeasured|"
-    "unobserved) )?(?:variable|covariate|confounder|common cause|mediator|instrument|risk factor|outcome)"
+    r"(?!(?:the|an?|any|no|each) )(?:[\w-]+ )?(?:variable|covariate|confounder|common cause|mediator|risk factor)"
+    r"|(?:(?:primary|secondary|true) )?(?:outcome|instrument)"
 )
 
 

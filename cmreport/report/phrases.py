@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -13,6 +14,7 @@ from cmreport.report.document import Lit, Math, Span, Text
 from cmreport.report.notation import Notation, level_name
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_ENCLOSED = re.compile(r"\([^()]*\)|“[^“”]*”")
 _VERDICTS = {
     "identified": Span("yes", "Identified"),
     "not-identified": Span("no", "Not identified"),
@@ -33,9 +35,10 @@ def listing(items: Iterable[Text], conjunction: str = "and") -> tuple[Text, ...]
 def plain_listing(items: Iterable[str], conjunction: str = "and") -> str:
     """Items that hold a comma or a conjunction of their own are parted more strongly."""
     *first, last = names = list(items) or [""]
-    if first and any(", " in name for name in names):
+    bare = "|".join(_ENCLOSED.sub("", name) for name in names)
+    if first and ", " in bare:
         return f"{'; '.join(first)}; {conjunction} {last}"
-    comma = "," * any(" and " in name or " or " in name for name in names)
+    comma = "," * (" and " in bare or " or " in bare)
     return f"{', '.join(first)}{comma} {conjunction} {last}" if first else last
 
 

@@ -47,6 +47,7 @@ def test_spelling_that_matters_survives_at_the_start_of_a_sentence():
 
 def test_lists_keep_their_items_apart():
     assert plain_listing(["age and sex", "diet"]) == "age and sex, and diet"
+    assert plain_listing(["weighting (A and B 2001a, 2001b)", "diet"]) == "weighting (A and B 2001a, 2001b) and diet"
     assert plain_listing(["weight, in kg", "diet", "age"]) == "weight, in kg; diet; and age"
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from cmreport.analysis.missingness import Missingness, Step, recoverability, selection_steps
+from cmreport.analysis.missingness import Missingness, Step, recoverability
 from cmreport.model.design import POPULATION
 from cmreport.model.graph import Path
 from cmreport.report.context import Context
@@ -27,7 +27,7 @@ def section(context: Context) -> Section | None:
     if not found:
         return None
     design, notation = context.design, context.notation
-    steps = selection_steps(design)
+    steps = context.steps
     verdicts = recoverability(design, found, context.analysis.identifier)
     blocks: list[Block] = [Paragraph(_introduction(context))]
     if complete := [v for v, holders in design.recorded.items() if holders == POPULATION]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from cmreport.analysis.missingness import selection_steps
 from cmreport.model.design import POPULATION, Design, Query, Selection, underlying
 from cmreport.report.context import Context
 from cmreport.report.document import Reference, Text
@@ -120,8 +119,7 @@ def causes_of(design: Design, node: str, within: str) -> list[str]:
     """What a node depends on, apart from the selections that enclose it."""
     graph = design.graph
     parents = [parent for parent in graph.parents_of(node) if parent not in (POPULATION, *design.chain(within))]
-    names = [_title(design, p) if p in design.selections else words(design, underlying(p)) for p in parents]
-    names = list(dict.fromkeys(names))
+    names = list(dict.fromkeys(words(design, underlying(parent)) for parent in parents))
     if len(names) > _MOST_NAMED:
         names = [counted(len(names), "factor")]
     return names + ["unmeasured factors"] * bool(graph.siblings[graph.index[node]])
@@ -186,7 +184,7 @@ def within_study(context: Context) -> Iterator[str]:
     design = context.design
     if not any(result.mechanism == "MNAR" for result in context.analysis.missingness):
         return
-    chains = list(selection_steps(design).values())
+    chains = list(context.steps.values())
     failing = {step.selection for steps in chains for step in steps if step.mechanism == "MNAR"}
     entry = next((name for name in design.selections if name in failing and failing <= set(design.chain(name))), "")
     after = [steps[-1].selection for steps in chains if steps[-1].selection not in design.chain(entry or POPULATION)]
