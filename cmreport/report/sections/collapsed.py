@@ -50,7 +50,7 @@ def _blocks(context: Context, collapsed: CollapsedGraph) -> Iterator[Block]:
     if len(graph.nodes) > _MOST_NODES or len(graph.arrows()) + len(graph.confounded()) > _MOST_EDGES:
         yield _listed(context, collapsed, id, caption)
         return
-    picture = graph_picture(context.notation, graph, marks=_faded(indirect))
+    picture = graph_picture(context.notation, graph, marks=_faded([*indirect, *collapsed.added]))
     if collapsed.kind == "selection diagram":
         variables = context.design.variables
         nodes = tuple(replace(n, shape="square") if variables[n.name].populations else n for n in picture.nodes)

@@ -96,6 +96,8 @@ def _query(context: Context, answer: Answer, number: int) -> Section:
             "Neither a formula nor a counterexample was found within the limits of the search, so the question is "
             "undecided. It should not be treated as identified."
         )
+        if any(variable.values for variable in context.design.variables.values()):
+            said += " Counterexamples keep to the stated values of each variable; with more values, one may exist."
         blocks.append(Paragraph((lead, said)))
     quantity = Math(context.notation.expression(query.term))
     result = (" from what is recorded, by ", Reference(equating.last), ".") if answer.derivation else "."
