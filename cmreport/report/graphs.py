@@ -165,6 +165,7 @@ def _with_others(notation: Notation, picture: GraphPicture) -> GraphPicture:
                     symbol=notation.symbol(name, "j"),
                     label="",
                     under=None,
+                    like=shown[name].key,
                     pin=None,
                     description=f"{label(design, name)}, for all other individuals",
                 )

@@ -11,7 +11,10 @@ Shape = Literal["filled circle", "open circle", "filled diamond", "open diamond"
 
 @dataclass(frozen=True)
 class GraphNode:
-    """`symbol` is LaTeX, `row` an index into the rows, and `under` the key of the node that it belongs below."""
+    """`symbol` is LaTeX, `row` an index into the rows, and `under` the key of the node that it belongs below.
+
+    A node for all other individuals is `like` the one with that key.
+    """
 
     key: int
     name: str
@@ -23,6 +26,7 @@ class GraphNode:
     pin: float | None = None
     description: str = ""
     mark: Mark = ""
+    like: int | None = None
 
 
 @dataclass(frozen=True)

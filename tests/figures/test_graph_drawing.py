@@ -165,3 +165,17 @@ def test_any_label_and_stage_name_stays_inside(label):
 
 def test_an_empty_graph_is_an_empty_drawing():
     assert Measured(draw(GraphPicture((), ()), TEXT_WIDTH)).cards == {}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_edge_stays_out_of_its_own_wide_cards(seed):
+    picture = design_picture(Notation(designs.random_design("mixed", seed, 6)))
+    nodes = tuple(replace(node, symbol=rf"\text{{{'W' * (1 + node.key * 5 % 14)}}}") for node in picture.nodes)
+    check(replace(picture, nodes=nodes), tip_room=0)
+
+
+def test_other_individuals_nodes_keep_the_order_of_their_counterparts():
+    picture = design_picture(Notation(load_design(EXAMPLES[0].with_name("nested-case-control.yaml"))))
+    cards = check(picture).cards
+    one, other = (node for node in picture.nodes if node.like is not None)
+    assert (cards[one.key].x - cards[other.key].x) * (cards[one.like].x - cards[other.like].x) >= 0

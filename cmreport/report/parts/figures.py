@@ -53,7 +53,7 @@ def _figures(figure: Figure, parts: list[Picture], reading: str) -> Iterator[Fig
     ids = [figure.id, *(f"{figure.id}-part-{number}" for number in range(2, len(parts) + 1))]
     for number, (id, part) in enumerate(zip(ids, parts, strict=True), 1):
         place = f"Part {number} of {len(parts)}"
-        caption: Text = (Reference(figure.id), f", continued: {place.lower()}.")
+        caption: Text = (f"{place}, continued from ", Reference(figure.id), ".")
         words = f"{place}." if number > 1 else figure.alternative
         if number == 1:
             span = Reference(ids[0]), " and " if len(ids) == 2 else " to ", Reference(ids[-1])

@@ -17,8 +17,7 @@ from cmreport.render.figures.graph.sketch import LANE
 WIDTH = 10
 DRAFTS = 3
 # A repair takes out a group of neighbours and puts it back.
-GROUP = 3
-REPAIR_WIDTH = 4
+GROUP, LARGE_GROUP = 3, 6
 REPAIRS_A_NODE = 1.2
 # Past this many edges the effort on each falls, and past this many nodes the grid's first placement stands.
 MANY_EDGES = 64
@@ -34,8 +33,11 @@ def placements(levels: Levels, grid: Grid, tall: bool, thorough: bool) -> Iterat
     share = min(1.0, MANY_EDGES / (len(levels.links) + len(grid.cells) / 4)) ** 2
     drafts = _drafts(beam, levels, max(1, round(WIDTH * share)))
     best = sorted(islice(drafts, DRAFTS if thorough else 1), key=lambda draft: beam.appraise(draft.spots))
-    for draft in chain(best, drafts):
-        repaired = _repaired(beam, draft, round(REPAIRS_A_NODE * len(grid.cells) * share * (1 if thorough else 0.7)))
+    repairs = round(REPAIRS_A_NODE * len(grid.cells) * share * (1 if thorough else 0.7))
+    for k, draft in enumerate(chain(best, drafts)):
+        # A further placement is only asked for when the graph is a hard one, which takes larger repairs.
+        start = _repaired(beam, draft, repairs // 2, LARGE_GROUP) if k else draft
+        repaired = _repaired(beam, start, repairs, GROUP)
         yield [(spot % LANE, spot // LANE) for spot in repaired.spots]
 
 
@@ -81,16 +83,16 @@ def _order(beam: Beam, nodes: Iterable[int], eager: bool) -> list[int]:
     return order
 
 
-def _repaired(beam: Beam, best: Placement, count: int) -> Placement:
+def _repaired(beam: Beam, best: Placement, count: int, size: int) -> Placement:
     tried, trouble, price = [1.0] * len(best.spots), _trouble(beam, best), beam.appraise(best.spots)
     for _ in range(count):
         group = [max(range(len(tried)), key=lambda v: trouble[v] / tried[v] ** 2)]
         tried[group[0]] += 1
-        while len(group) < GROUP and (near := [u for v in group for _, u in beam.touching[v] if u not in group]):
+        while len(group) < size and (near := [u for v in group for _, u in beam.touching[v] if u not in group]):
             group.append(max(near, key=lambda u: (trouble[u] + 1) / len(beam.touching[u]) / tried[u]))
             tried[group[-1]] += 0.3
         rest, order = beam.lift(best, group), _order(beam, group, eager=False)
-        better, _ = beam.search(rest, order, REPAIR_WIDTH, beam.follow(rest, order, best.spots).price - 0.01)
+        better, _ = beam.search(rest, order, 2 * size - 2, beam.follow(rest, order, best.spots).price - 0.01)
         if better and (appraised := beam.appraise(better.spots)) < price:
             best, trouble, price = better, _trouble(beam, better), appraised
     return best

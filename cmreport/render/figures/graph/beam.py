@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from heapq import heappush, heappushpop
-from itertools import combinations
 from math import inf
 from operator import or_
 from typing import NamedTuple
@@ -41,7 +40,7 @@ class Placement(NamedTuple):
 
 
 def _swapped(spots: Sequence[int]) -> float:
-    """For two variables, and then their data nodes."""
+    """For two nodes, and then their counterparts."""
     a, b, c, d = spots
     return SWAPPED * ((a % LANE - b % LANE) * (c % LANE - d % LANE) < 0)
 
@@ -61,12 +60,10 @@ class Beam:
             leaving.setdefault((link.tail, link.style), []).append(e)
         self.siblings = [leaving[link.tail, link.style][:12] for link in self.links]
         self.weights = [sum(1 + self.links[e].step for e, _ in contacts) for contacts in self.touching]
-        # A reader pairs the data nodes of a stage with their variables by their order from left to right.
         self.rivals: list[list[tuple[int, ...]]] = [[] for _ in grid.cells]
-        for one, other in combinations([link for link in self.links if link.measures], 2):
-            if levels.bands[one.head] == levels.bands[other.head] and len(self.rivals[other.head]) < 6:
-                for v in (four := (one.tail, other.tail, one.head, other.head)):
-                    self.rivals[v].append(four)
+        for four in levels.rivals:
+            for v in four:
+                self.rivals[v].append(four)
 
     def lift(self, placement: Placement, nodes: Sequence[int]) -> Placement:
         """Without these nodes and their edges, and with what remains counted as free."""
@@ -171,24 +168,27 @@ class Beam:
         """The price once the node's edges have taken their cheapest forms, and their ink. Gives up past `limit`."""
         _, spots, inks, ink, cards, _, _ = placement
         lines: list[int] = []
+        links, all_forms, shifts = self.links, self.sketch.forms, self.sketch.shifts
         for e, u in contacts:
-            link = self.links[e]
+            link = links[e]
             tail, head = (spot, spots[u]) if link.tail == v else (spots[u], spot)
-            back, forms = self.sketch.forms[e][head - tail]
-            shift, best, chosen, crossed = self.sketch.shifts[tail] - back, limit - price, None, ink
-            for cost, line in forms:
-                if cost >= best:
+            back, forms = all_forms[e][head - tail]
+            shift, best, chosen = shifts[tail] - back, limit - price, None
+            for extra, line in forms:
+                if (cost := extra) >= best:
                     break
-                if cost and crossed is ink:
-                    # Elbows from one card share their trunk.
-                    for sibling in self.siblings[e]:
-                        if inks[sibling]:
-                            crossed ^= crossed & inks[sibling]
                 line <<= shift
-                if shared := line & crossed:
+                if hit := line & cards:
+                    # An arc for a hidden cause is bent anyway.
+                    weight = 1 if link.directed else 0.5
+                    if (cost := cost + weight * DETOUR) >= best:
+                        continue
+                    cost += weight * CARD_PIXEL * hit.bit_count()
+                if cost < best and (shared := line & ink):
+                    # Elbows from one card share their trunk.
+                    for sibling in self.siblings[e] if extra else ():
+                        shared ^= shared & inks[sibling]
                     cost += SHARED_PIXEL * shared.bit_count() ** 0.85
-                if cost < best and (hit := line & cards):
-                    cost += (DETOUR + CARD_PIXEL * hit.bit_count()) * (1 if link.directed else 0.5)
                 if cost < best:
                     best, chosen = cost, line
             if chosen is None:

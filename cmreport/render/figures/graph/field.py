@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
+from math import floor
 
-from cmreport.render.figures.geometry import Box
+from cmreport.render.figures.geometry import Box, Piece, sample
 
 PIXEL = 2.5
 CLEARANCE = 2.5
@@ -25,7 +26,27 @@ Corner = tuple[int, int]
 
 
 def pixels(points: Iterable[complex]) -> set[int]:
-    return {int(point.real / PIXEL) * _COLUMN + int(point.imag / PIXEL) for point in points}
+    return {floor(point.real / PIXEL) * _COLUMN + floor(point.imag / PIXEL) for point in points}
+
+
+def traced(pieces: Iterable[Piece]) -> set[int]:
+    """The pixels along a path. Those of a level or upright line are a range."""
+    found: set[int] = set()
+    for piece in pieces:
+        if len(piece) > 2:
+            found |= pixels(sample([piece], PIXEL))
+            continue
+        start, span = piece[0] / PIXEL, (piece[1] - piece[0]) / PIXEL
+        first, last = min(ends := pixels(piece)), max(ends)
+        if last - first < _COLUMN // 2:
+            found.update(range(first, last + 1))
+        elif (last - first) % _COLUMN == 0:
+            found.update(range(first, last + 1, _COLUMN))
+        else:
+            count = int(abs(span)) + 1
+            x, y, dx, dy = start.real, start.imag, span.real / count, span.imag / count
+            found.update([floor(x + k * dx) * _COLUMN + floor(y + k * dy) for k in range(count + 1)])
+    return found
 
 
 def thickened(path: set[int]) -> set[int]:
@@ -37,6 +58,7 @@ class Field:
 
     def __init__(self, boxes: Sequence[Box], left: float, right: float) -> None:
         self.boxes, self.left, self.right = boxes, left, right
+        self.columns = range(floor(left / PIXEL) * _COLUMN, (floor(right / PIXEL) + 1) * _COLUMN)
         self.owner: dict[int, int] = {}
         for v, box in enumerate(boxes):
             x0, y0, x1, y1 = (int(side / PIXEL) for side in box.grown(CLEARANCE))
@@ -48,8 +70,16 @@ class Field:
 
     def free(self, path: set[int], tail: int, head: int) -> bool:
         """Whether a path stays in the strip and meets no card but its own two."""
-        inside = self.left // PIXEL <= min(path) // _COLUMN and max(path) // _COLUMN <= self.right // PIXEL
+        inside = self.columns.start <= min(path) and max(path) < self.columns.stop
         return inside and set(map(self.owner.get, path)) <= {tail, head, None}
+
+    def blocks(self, points: Iterable[complex], tail: int, head: int) -> bool:
+        """Whether one of these points is on a third card."""
+        for point in points:
+            owner = self.owner.get(floor(point.real / PIXEL) * _COLUMN + floor(point.imag / PIXEL), tail)
+            if owner != tail and owner != head:
+                return True
+        return False
 
     def shared(self, path: set[int]) -> float:
         """How many of these pixels lie on or next to an edge. A trunk counts for little more than one edge."""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, islice, pairwise, product
+from itertools import islice, pairwise, product
 from math import sqrt
 
-from cmreport.render.figures.geometry import Box
+from cmreport.render.figures.geometry import Box, sample
 from cmreport.render.figures.graph.arrange import placements
 from cmreport.render.figures.graph.beam import SWAPPED
 from cmreport.render.figures.graph.cards import Card, make_cards
@@ -99,9 +99,9 @@ def _price(layout: Layout, levels: Levels) -> float:
     for link in levels.links:
         span = layout.boxes[link.head].centre - layout.boxes[link.tail].centre
         price += abs(span) / 200 + (link.measures and abs(span.real) > 1)
-    pairs = [(levels.bands[a.head], layout.boxes[a.tail], layout.boxes[a.head]) for a in levels.links if a.measures]
-    for (band, a, b), (other, c, d) in combinations(pairs, 2):
-        price += SWAPPED * (band == other and (a.centre - c.centre).real * (b.centre - d.centre).real < -1)
+    for four in levels.rivals:
+        a, b, c, d = (layout.boxes[v].centre.real for v in four)
+        price += SWAPPED * ((a - b) * (c - d) < -1)
     return price
 
 
@@ -145,7 +145,7 @@ def _as_stairs(picture: GraphPicture, pages: Sequence[Page]) -> Layout | None:
 def _outline(routes: Sequence[Route]) -> Iterator[complex]:
     for route in routes:
         if len(route.pieces) > 1 or len(route.pieces[0]) > 2:
-            yield from Box.enclosing(route.points(8)).grown(4).corners
+            yield from Box.enclosing(sample(route.whole, 8)).grown(4).corners
 
 
 def _boxes(plan: Plan) -> tuple[list[Box], list[Band]]:

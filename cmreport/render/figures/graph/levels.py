@@ -33,6 +33,7 @@ class Levels:
 
     `ranks` is `before` as it would be if every arrow within a band took a step, which is the room that they would like.
     `origins` are the nodes from which selection starts, such as the population's; readers look for them at the left.
+    `rivals` are two nodes and then their counterparts, which a reader pairs by their order from left to right.
     """
 
     links: list[Link]
@@ -44,6 +45,7 @@ class Levels:
     after: list[int]
     ranks: list[int]
     origins: list[int]
+    rivals: list[tuple[int, int, int, int]]
 
     @property
     def depth(self) -> int:
@@ -91,7 +93,19 @@ def find_levels(picture: GraphPicture) -> Levels:
         if picture.rows and not parents[v] and all(link.style.startswith("design") for link in children[v])
         if children[v] and not any(link.measures for link in children[v])
     ]
-    return Levels(links, bands, order, parents, children, before, after, ranks, origins)
+    return Levels(links, bands, order, parents, children, before, after, ranks, origins, _rivals(picture, index, bands))
+
+
+def _rivals(picture: GraphPicture, index: dict[int, int], bands: Sequence[int]) -> list[tuple[int, int, int, int]]:
+    """The data nodes of one band, or its piles for other individuals; each with a few neighbours in the list."""
+    groups: dict[tuple[int, bool], list[tuple[int, int]]] = {}
+    for v, node in enumerate(picture.nodes):
+        key = node.under if node.like is None else node.like
+        if key is not None and key in index:
+            groups.setdefault((bands[v], node.like is None), []).append((index[key], v))
+    return [
+        (a, b, c, d) for group in groups.values() for k, (a, c) in enumerate(group) for b, d in group[k + 1 : k + 5]
+    ]
 
 
 def _tiers(picture: GraphPicture) -> list[int]:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from math import inf
 
 from cmreport.render.figures.geometry import Box, Piece, rounded, sample, towards
-from cmreport.render.figures.graph.field import PIXEL, Field, pixels, thickened
+from cmreport.render.figures.graph.field import Field, pixels, thickened, traced
 from cmreport.render.figures.graph.levels import Link
-from cmreport.render.figures.graph.shapes import Shape, detours, families
+from cmreport.render.figures.graph.shapes import ELBOW_RADIUS, Shape, detours, families
 
 # Past this many edges no routing makes a graph readable, so they run straight, behind the cards.
 MOST_ROUTED = 700
@@ -39,12 +40,14 @@ class Route:
     tips: list[tuple[complex, complex]]
     price: float = 0.0
 
-    def points(self, spacing: float) -> list[complex]:
-        return sample([*self.pieces, *((tip - way * ARROW_LENGTH, tip) for tip, way in self.tips)], spacing)
+    @property
+    def whole(self) -> list[Piece]:
+        """The line with its arrowheads."""
+        return [*self.pieces, *((tip - way * ARROW_LENGTH, tip) for tip, way in self.tips)]
 
     @cached_property
     def pixels(self) -> set[int]:
-        return pixels(self.points(PIXEL))
+        return traced(self.whole)
 
     @cached_property
     def ink(self) -> set[int]:
@@ -132,22 +135,24 @@ class _Router:
     def _cheapest(
         self, link: Link, shapes: Iterable[Shape], best: float, chosen: Route | None
     ) -> tuple[float, Route | None]:
-        effort = 0.0
+        effort, blocked = 0.0, 0.15 if self.patience > 1 else 0.34
         for price, corners, radius in shapes:
             if price >= best or effort >= self.patience:
                 break
+            # Most shapes that meet a card show it at a glance, and those with tight corners even before they are built.
+            tight = radius <= ELBOW_RADIUS or len(corners) == 2
+            if tight and self.field.blocks(_glance(corners), link.tail, link.head):
+                effort += blocked
+                continue
             route = _build(link, self.boxes, corners, radius)
             if route is None or (price := price + (crowding := self._crowding(link, route))) >= best:
                 continue
-            # Most shapes that meet a card show it at a glance.
-            glance = pixels(sample(route.pieces, GLANCE))
-            if not (
-                self.field.free(glance, link.tail, link.head) and self.field.free(route.pixels, link.tail, link.head)
-            ):
-                effort += 0.15 if self.patience > 1 else 0.34
+            glance = () if tight else sample(route.pieces, GLANCE)
+            if self.field.blocks(glance, link.tail, link.head) or not self.field.free(route.pixels, *link[:2]):
+                effort += blocked
                 continue
             effort += 0.25 if crowding > 1 else 1
-            if (price := price + self._crossing(link, route)) < best:
+            if (price := price + self._crossing(link, route)) < best and not _reenters(link, self.boxes, route):
                 best, chosen = price, route
         return best, chosen
 
@@ -192,6 +197,22 @@ def _build(link: Link, boxes: Sequence[Box], corners: Sequence[complex], radius:
         tips.append((tip, leg / abs(leg)))
         points[at] = towards(tip, points[before], ARROW_LENGTH - 0.6)
     return Route(rounded(points, radius), tips)
+
+
+def _glance(corners: Sequence[complex]) -> Iterator[complex]:
+    """A few points of each leg, away from its ends."""
+    for start, end in pairwise(corners):
+        count = int(abs(end - start) / GLANCE)
+        for k in range(1, count):
+            yield start + (end - start) * (k / count)
+
+
+def _reenters(link: Link, boxes: Sequence[Box], route: Route) -> bool:
+    """Whether a bent route cuts through one of its own two cards."""
+    if len(route.pieces) == 1 and len(route.pieces[0]) == 2:
+        return False
+    tail, head = boxes[link.tail].grown(-0.1), boxes[link.head].grown(-0.1)
+    return any(tail.holds(point) or head.holds(point) for point in sample(route.pieces, 4))
 
 
 def _sure(link: Link, boxes: Sequence[Box], corners: Sequence[complex]) -> Route:
