@@ -102,3 +102,14 @@ def test_tangled_designs_give_true_steps_and_formulas_on_record():
                     assert evaluate(step.right).agrees_with(evaluate(step.left)), (seed, query.text, step.rule)
                 for term in probabilities(derivation.formula):
                     assert on_record(design, term) or from_outside(design, term), (seed, query.text, term)
+
+
+def test_what_is_evident_has_a_checked_formula():
+    evident = 0
+    for design in random_designs(100, first_seed=40):
+        brief, thorough = Identifier(design), Identifier(design)
+        for query in design.queries:
+            if brief.is_evident(query.term):
+                evident += 1
+                assert thorough.answer(query).checked, (design.study.title, query.text)
+    assert evident > 200

@@ -19,7 +19,7 @@ from cmreport.model.expression import Probability
 
 # A run takes longer in a larger design, so that gets fewer. A fruitless search for a formula takes far the longest, and
 # its time grows with the square of the size.
-RUN_WORK, FEWEST_RUNS, MOST_RUNS = 1600, 8, 80
+RUN_WORK, FEWEST_RUNS, MOST_RUNS = 1600, 8, 100
 SEARCH_WORK, MOST_FRUITLESS = 4000, 12
 FEW_TRIES, TRIES = 2, 16
 
