@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from cmreport.analysis.numeric.network import Network
-from cmreport.model.counts import Count, Counts
 from cmreport.model.design import POPULATION, Design
 from cmreport.model.expression import Probability
 from cmreport.model.study import DataSource
@@ -62,7 +61,3 @@ def with_external_values(design: Design, truth: Network) -> Design:
         table = np.broadcast_to(table, [truth.levels[node] for node, value in event if isinstance(value, str)])
         laws.append(replace(law, values={at: float(table[at]) for at in np.ndindex(table.shape)}))
     return replace(design, external=tuple(laws))
-
-
-def with_population(design: Design, people: int) -> Design:
-    return replace(design, population=replace(design.population, n=Counts(Count(people))))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 from cmreport.model.design import Design, Information, underlying
-from cmreport.model.graph import Graph, Path
+from cmreport.model.graph import Graph
 from cmreport.report.casing import capitalised
 from cmreport.report.notation import Notation
 from cmreport.report.phrases import counted, has_label, label, plain_listing
@@ -45,11 +44,6 @@ class Marks:
 
 
 NO_MARKS = Marks()
-
-
-def path_links(path: Path) -> list[Link]:
-    steps = zip(pairwise(path.nodes), path.arrows, strict=True)
-    return [(b, "->", a) if arrow == "<-" else (a, arrow, b) for (a, b), arrow in steps]
 
 
 def highlight(meaning: str, nodes: Iterable[str] = (), edges: Iterable[Link] = (), rest: Mark = "") -> Marks:

@@ -12,6 +12,7 @@ from cmreport.model.expression import (
     Probability,
     Product,
     Ratio,
+    Sum,
     free_symbols,
     operands,
     parts,
@@ -46,7 +47,13 @@ def positivity(design: Design, formula: Expression) -> tuple[Expression, ...]:
 
     distinct = {implied(term): term for term in events}
     widest = [term for own, term in distinct.items() if not any(own < other for other in distinct)]
-    return (*widest, *(divisor for divisor in divisors if not isinstance(divisor, Probability)))
+    # A sum is positive if a sum of the same thing over fewer symbols is.
+    sums = [divisor for divisor in divisors if isinstance(divisor, Sum)]
+    wider = {a for a in sums for b in sums if set(b.over) < set(a.over) and a.body == b.body}
+    return (
+        *widest,
+        *(divisor for divisor in divisors if not isinstance(divisor, Probability) and divisor not in wider),
+    )
 
 
 class Check:

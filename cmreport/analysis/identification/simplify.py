@@ -28,12 +28,14 @@ def size(expression: Expression) -> int:
 def simplify(expression: Expression) -> Expression:
     """Fractions are put over one line only where that cancels something, or undoes a fraction of fractions."""
     original = expression = rebuild(expression, simplify)
+    body = expression.body if isinstance(expression, Sum) else expression
     if isinstance(expression, Sum):
         expression = _sum(expression)
     elif isinstance(expression, Product | Ratio):
         expression = _cancel(*_fraction(expression))
     stacked = isinstance(original, Ratio) and any(isinstance(side, Ratio) for side in operands(original))
-    return expression if stacked or not isinstance(expression, Ratio) or size(expression) < size(original) else original
+    worthwhile = stacked or size(expression) < size(original) or not _fraction(body)[1]
+    return expression if worthwhile else original
 
 
 def _fraction(expression: Expression) -> tuple[Factors, Factors]:

@@ -9,7 +9,7 @@ from cmreport.model.expression import Expression, Part, Probability, Use, parts
 from cmreport.report.context import Context
 from cmreport.report.document import Block, EquationLine, Equations, Math, Reference, Text
 from cmreport.report.notation import BREAK
-from cmreport.report.phrases import counted, listing
+from cmreport.report.phrases import counted, joined, listing
 
 _RULES = {
     "rule 1": "Rule 1 of do-calculus",
@@ -107,8 +107,8 @@ class Equating:
         if (more := len(step.because) - len(claims)) > 0:
             claims.append(f"likewise for {counted(more, 'further factor')}")
         if step.rule == "independence":
-            return ("Since ", listing(claims), " in ", Math("G"), ".")
-        return (said, (", as ", listing(claims)) if claims else (), ".")
+            return ("Since ", joined(claims, "; "), " in ", Math("G"), ".")
+        return (said, (", as ", joined(claims, "; ")) if claims else (), ".")
 
     def _separation(self, claim: Separation, with_graph: bool) -> Text:
         statement = Math(self.notation.independence(claim.left, claim.right, claim.given))
