@@ -41,12 +41,12 @@ class Columns(NamedTuple):
         return tuple(width / total for width in self.widths)
 
 
-def fit_columns(table: Table, outline: Outline, room: float = TEXT_WIDTH) -> Columns:
+def fit_columns(table: Table, outline: Outline, room: float = TEXT_WIDTH, math_scale: float = 1) -> Columns:
     """Fills the width. Words stay whole if smaller type or a landscape page can keep them so."""
     count = max([len(table.head), *(len(row.cells) for row in table.rows), 1])
-    head = [_extent(cell, outline, bold=True) for cell in table.head]
-    body = [[_extent(cell, outline, bold=False) for cell in row.cells] for row in table.rows]
-    least = [min(_widest([head, *body], i, 0), _LONGEST_WORD) + CELL_PADDING for i in range(count)]
+    head = [_extent(cell, outline, True, math_scale) for cell in table.head]
+    body = [[_extent(cell, outline, False, math_scale) for cell in row.cells] for row in table.rows]
+    least = [min(_widest([head, *body], i, 0), _LONGEST_WORD * math_scale) + CELL_PADDING for i in range(count)]
     for width, size in ((room, TABLE_SIZE), (room, SMALL_TABLE_SIZE), (LANDSCAPE_WIDTH, SMALL_TABLE_SIZE)):
         if sum(least) <= width / size:
             break
@@ -112,14 +112,14 @@ def _shared(least: Sequence[float], most: Sequence[float], wishes: Sequence[floa
     return widths
 
 
-def _extent(text: Text, outline: Outline, bold: bool) -> tuple[float, float]:
+def _extent(text: Text, outline: Outline, bold: bool, math_scale: float) -> tuple[float, float]:
     """The widths of its longest word and of all of it on one line, with a little to spare."""
     word = line = 0.0
     for leaf in outline.leaves(text):
         if isinstance(leaf, Math):
             stretch, whole = math_widths(leaf.latex)
-            word = max(word, (whole if whole <= SHORT_FORMULA else stretch) + 0.3)
-            line += whole + 0.1
+            word = max(word, math_scale * (whole if whole <= SHORT_FORMULA else stretch) + 0.3)
+            line += math_scale * whole + 0.1
         elif leaf:
             word = max(word, *(text_width(part, 1.0, bold=True) for part in leaf.split(" ")))
             line += text_width(leaf, 1.0, bold=bold)

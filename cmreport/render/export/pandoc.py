@@ -83,6 +83,7 @@ class PandocWriter(ABC):
     """A format supplies what pandoc's tree has no form for."""
 
     printer: Printer
+    math_scale = 1.0
 
     def __init__(self, document: Document) -> None:
         self.document = document
@@ -164,7 +165,7 @@ class PandocWriter(ABC):
                 return written
 
     def cells(self, table: Table) -> list[Node]:
-        columns = geometry.fit_columns(table, self.outline)
+        columns = geometry.fit_columns(table, self.outline, math_scale=self.math_scale)
         head = [self.cell(Span("strong", text), columns) for text in table.head]
         rows = ([self.cell(text, columns) for text in row.cells] for row in table.rows)
         caption = self.caption(table) if table.id else self.text(table.caption)

@@ -66,6 +66,8 @@ def _twips(points: float) -> int:
 
 class _Writer(PandocWriter):
     printer = OfficePrinter()
+    # LibreOffice sets formulas at 12 points even in a table, and cuts off what overflows a cell.
+    math_scale = 1.75
 
     def section_end(self, landscape: bool) -> str:
         across, down = _PAPER[self.document.options.paper][:: -1 if landscape else 1]
