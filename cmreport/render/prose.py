@@ -218,6 +218,9 @@ class _Reader:
         match element.tag:
             case "p":
                 yield from self.blocks(element)
+            case "ol" if start := element.get("start"):
+                # A paragraph may open with a year, which a list would replace by 1.
+                yield from (Paragraph((f"{n}. ", self.text(item))) for n, item in enumerate(element, int(start)))
             case "ul" | "ol":
                 yield NestedItems(tuple(tuple(self.blocks(item)) for item in element), element.tag == "ol")
             case "pre":

@@ -58,7 +58,11 @@ def graph_picture(
     notation: Notation, graph: Graph, keep: Collection[str] | None = None, marks: Marks = NO_MARKS
 ) -> GraphPicture:
     """A graph without stages, on any of the design's nodes; with `keep`, only the part among those."""
-    return _with_legend(_picture(notation, graph, keep, marks, ""), marks)
+    picture = _picture(notation, graph, keep, marks, "")
+    if not notation.design.plain:
+        # Pins are columns of the design diagram, which mean nothing in a graph derived from it.
+        picture = replace(picture, nodes=tuple(replace(node, pin=None) for node in picture.nodes))
+    return _with_legend(picture, marks)
 
 
 def design_picture(notation: Notation, keep: Collection[str] | None = None, marks: Marks = NO_MARKS) -> GraphPicture:

@@ -14,6 +14,7 @@ def read(markdown):
     ("markdown", "html"),
     [
         ("$Y^*$ and $X^*$", "[Y^{*}] and [X^{*}]"),
+        ("2019. The year it began.", "2019. The year it began."),
         ("costs $5 or $10", "costs $5 or $10"),
         ("$5-$10, or US$5 a day and 6$", "$5-$10, or US$5 a day and 6$"),
         (r"\$x\$ and `$y$`", "$x$ and <code>$y$</code>"),
