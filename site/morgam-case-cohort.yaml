@@ -30,6 +30,7 @@ variables:
     label: Health at follow-up
     description: Health status at the end of follow-up.
     stage: Follow-up
+    pin: 5
 
 selections:
   M0:

@@ -113,3 +113,4 @@ checklists:
     17a: A statistician outside the trial generated the sequence by computer.
     18: A central web service revealed each allocation only after enrolment.
     20a: Outcome assessors were blinded; participants and physiotherapists could not be.
+    22a: All who were seen at 12 months were analysed, in the arm to which they were allocated.

@@ -85,7 +85,7 @@
   }
 
   for (const formula of all("[data-latex]")) {
-    if (formula.tagName === "TD") {
+    if (formula.matches(".equation")) {
       const button = add(formula, "button", { className: "control copy", type: "button", textContent: "Copy LaTeX" });
       button.onclick = () => copy(formula, button);
     } else if (!formula.closest("a")) {
