@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from cmreport.model.design import Design, data_node
+from cmreport.model.design import POPULATION, Design, data_node
 from cmreport.model.expression import (
     Add,
     Expression,
@@ -49,7 +49,11 @@ class FormulaWriter:
             case Indicator(selection, value):
                 return self._indicator(selection, value)
             case Use(part, at):
-                bound = [(symbol, value) for symbol, value in at if symbol in self._design.selections]
+                bound = [
+                    (symbol, value)
+                    for symbol, value in at
+                    if symbol in self._design.selections and self._certain(symbol)
+                ]
                 if not bound or expression in self._names or len(self._names) < _MOST_COPIES:
                     return {"use": self._name(expression)}
                 rest = Use(part, tuple(pair for pair in at if pair not in bound))
@@ -69,14 +73,21 @@ class FormulaWriter:
     def _indicator(self, selection: str, value: int) -> Json:
         name = f"1({selection}={value})"
         if name not in self.where:
-            selected = self(self._selected(selection))
-            self.where[name] = selected if value else {"add": [1, {"product": [-1, selected]}]}
+            found = self._certain(selection)
+            assert found
+            law = self(found[1])
+            self.where[name] = law if value == found[0] else {"add": [1, {"product": [-1, law]}]}
         return {"use": name}
 
-    def _selected(self, selection: str) -> Probability:
-        """The indicator of being selected is the selection's law given anything that implies it."""
-        design = self._design
-        implying = [(data_node(variable), 0) for variable in design.selections[selection].measures]
+    def _certain(self, selection: str) -> tuple[int, Probability] | None:
+        """A value's indicator is the selection's law given anything on record that implies the value."""
+        design, outcome = self._design, ((selection, selection),)
+        own = design.selections[selection]
+        implying = [(data_node(variable), 0) for variable in own.measures]
         implying += [(s.name, 1) for s in design.selections.values() if s.within == selection and s.known]
-        outcome = ((selection, selection),)
-        return Probability(outcome, given=(implying[0],)) if implying else Probability(outcome, do=((selection, 1),))
+        if implying:
+            return 1, Probability(outcome, (implying[0],))
+        frame = design.frame(selection)
+        if frame in (selection, own.within):
+            return None
+        return 0, Probability(outcome, ((own.within, 0),) + ((frame, 1),) * (frame != POPULATION))

@@ -102,3 +102,12 @@ def test_the_json_of_a_long_permutation_model_stays_small():
     [query] = cmreport.analyze(spec(parents)).to_json()["queries"]
     assert query["verdict"] == "identified"
     assert len(json.dumps(query)) < 10**6
+
+
+def test_the_indicator_of_a_selection_that_measures_nothing_is_on_record():
+    design = cmreport.loads(
+        "title: T\nvariables: {X: X}\nselections: {s: {measures: [X]}, t: {within: s}}\n"
+        "graph: X* -> t\nqueries: [full law]"
+    )
+    (query,) = cmreport.analyze(design).to_json()["queries"]
+    assert query["where"]["1(t=0)"] == {"p": {"t": "t"}, "given": {"s": 0}}

@@ -182,7 +182,7 @@ def complement(setting: Setting, term: Term, selection: int) -> Move:
 def excluded(setting: Setting, term: Term) -> Move:
     """Nobody outside a selection is in one nested in it."""
     out = union(setting.nested, term.zeros) & term.outcome
-    if not out or term.do & setting.selections:
+    if not out or term.do & setting.selections or setting.enclosed(out) & setting.unknown & ~(term.given & term.ones):
         raise DeadEndError
     marks = [Indicator(name, 0) for name in setting.names(out & ~term.zeros)]
     return Move(term, "nesting", (setting.vary(term, term.outcome & ~out),), lambda rest: product([*marks, rest]))
