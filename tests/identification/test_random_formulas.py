@@ -91,6 +91,14 @@ def test_each_stated_independence_can_be_read_off_the_design_graph(kind):
                 assert claim.in_context or graph.separated(left, right, held | fixed, into, out_of), (seed, claim)
 
 
+def test_a_certain_event_is_the_number_one():
+    design = tangled_design(5211)
+    identifier = Identifier(design)
+    formulas = [answer.derivation.formula for answer in map(identifier.answer, design.queries) if answer.derivation]
+    assert formulas
+    assert all(term.outcome for formula in formulas for term in probabilities(formula))
+
+
 def test_tangled_designs_give_true_steps_and_formulas_on_record():
     for seed in range(250):
         design = tangled_design(seed)

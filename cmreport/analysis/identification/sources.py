@@ -64,11 +64,13 @@ class Sources:
         )
 
     def lookup(self, term: Term) -> Proof | None:
+        if not term.outcome:
+            return Move(term, "certain", (), lambda: ONE).by()
         if self.on_record(term):
             return Move(term, RECORD, (), lambda: self.recorded(term)).by()
         if self.external and any(self._gives(law, term) for law in self.external):
             return Move(term, EXTERNAL, (), lambda: self.setting.probability(term)).by(method="external law")
-        return None if term.outcome else Move(term, "certain", (), lambda: ONE).by()
+        return None
 
     def direct(self, term: Term) -> Proof:
         if not (proof := self.lookup(term)):
