@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 from heapq import heapify, heappop, heappush
 
 Edge = tuple[str, str]
@@ -42,6 +42,12 @@ def _closure(sets: Sequence[int], nodes: int, within: int) -> int:
     return nodes
 
 
+@lru_cache(maxsize=64)
+def _index(nodes: tuple[str, ...]) -> dict[str, int]:
+    """Shared by a graph and the many that are cut from it."""
+    return {name: i for i, name in enumerate(nodes)}
+
+
 @dataclass(frozen=True)
 class Path:
     """`arrows[i]` is "->", "<-" or "<->", and joins `nodes[i]` to `nodes[i + 1]`."""
@@ -50,11 +56,19 @@ class Path:
     arrows: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Graph:
+    """Never changed once made. It is not frozen, as searches make and read so many that it would slow them."""
+
     nodes: tuple[str, ...]
     parents: tuple[int, ...]
     siblings: tuple[int, ...]
+    index: dict[str, int] = field(init=False, compare=False, repr=False)
+    _children: tuple[int, ...] = field(init=False, compare=False, repr=False)
+    _reached: dict[tuple[int, int, int, int], int] = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.index, self._children, self._reached = _index(self.nodes), (), {}
 
     @staticmethod
     def build(nodes: Iterable[str], arrows: Iterable[Edge], confounded: Iterable[Edge] = ()) -> Graph:
@@ -86,21 +100,15 @@ class Graph:
             siblings[index[b]] |= 1 << index[a]
         return Graph(tuple(index), tuple(parents), tuple(siblings))
 
-    @cached_property
-    def index(self) -> dict[str, int]:
-        return {name: i for i, name in enumerate(self.nodes)}
-
-    @cached_property
+    @property
     def children(self) -> tuple[int, ...]:
-        children = [0] * len(self.nodes)
-        for child, parents in enumerate(self.parents):
-            for parent in bits(parents):
-                children[parent] |= 1 << child
-        return tuple(children)
-
-    @cached_property
-    def _reached(self) -> dict[tuple[int, int, int, int], int]:
-        return {}
+        if not self._children:
+            children = [0] * len(self.nodes)
+            for child, parents in enumerate(self.parents):
+                for parent in bits(parents):
+                    children[parent] |= 1 << child
+            self._children = tuple(children)
+        return self._children
 
     @property
     def everything(self) -> int:
@@ -163,6 +171,9 @@ class Graph:
             return self
         parents, siblings = [0] * len(self.nodes), [0] * len(self.nodes)
         for node in bits(self.everything & ~hidden):
+            if not (self.parents[node] | self.siblings[node]) & hidden:
+                parents[node], siblings[node] = self.parents[node], self.siblings[node]
+                continue
             above = self.ancestors(1 << node, hidden)
             parents[node] = union(self.parents, above) & ~hidden
             forks = above & hidden | union(self.siblings, above)
@@ -175,8 +186,8 @@ class Graph:
 
         Members of `given` are included where a path reaches them, so the rest of `given` is irrelevant to `source`.
         """
-        if (key := (source, given, into, out_of)) in self._reached:
-            return self._reached[key]
+        if (found := self._reached.get(key := (source, given, into, out_of))) is not None:
+            return found
         parents, children, siblings = self.parents, self.children, self.siblings
         by_tail, by_head = new_tail, new_head = source, 0
         while new_tail | new_head:
@@ -199,18 +210,19 @@ class Graph:
 
         The method is that of van der Zander and Liskiewicz (2020), in linear time.
         """
-        found = self.ancestors(a | b | given) & allowed & ~(a | b | given)
+        ancestors = self.ancestors(a | b | given)
+        found = ancestors & allowed & ~(a | b | given)
         reached = self.connected(a, found | given)
         if reached & b:
             return None
-        outside = self.everything & ~self.ancestors(a | b | given)
+        outside = self.everything & ~ancestors
         found &= reached
         return found & self.connected(b, found | given, into=outside)
 
     def open_path(self, a: int, b: int, given: int = 0) -> Path | None:
         """A shortest path from a to b that `given` leaves open."""
         a, b = a & ~given, b & ~given
-        opens_collider = self.ancestors(given)
+        opens_collider, children = self.ancestors(given), self.children
         came_from: dict[tuple[int, bool], tuple[tuple[int, bool], str] | None] = {(i, False): None for i in bits(a)}
         queue = deque(came_from)
         while queue:
@@ -225,7 +237,7 @@ class Graph:
             passes = not given >> node & 1
             goes_up = opens_collider >> node & 1 if by_head else passes
             for arrow, targets in (
-                ("->", self.children[node] if passes else 0),
+                ("->", children[node] if passes else 0),
                 ("<-", self.parents[node] if goes_up else 0),
                 ("<->", self.siblings[node] if goes_up else 0),
             ):

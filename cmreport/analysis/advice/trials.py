@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 from cmreport.analysis.advice.results import Addition, Change, Margin, Recording, Removal
 from cmreport.analysis.identification.identifier import Identifier
@@ -13,7 +14,8 @@ from cmreport.analysis.witness.candidates import Candidate, Candidates
 from cmreport.analysis.witness.censoring import censoring_witness
 from cmreport.analysis.witness.hedge import hedge_witness
 from cmreport.analysis.witness.results import Subgraph
-from cmreport.analysis.witness.search import failing_subgraph
+from cmreport.analysis.witness.search import failing_candidate
+from cmreport.analysis.witness.subgraphs import lies_in
 from cmreport.model.design import Design, External, Selection
 from cmreport.model.expression import Probability
 
@@ -24,11 +26,17 @@ SEARCH_WORK, MOST_FRUITLESS = 4000, 12
 FEW_TRIES, TRIES = 2, 16
 
 
-class Outcome(NamedTuple):
+@dataclass
+class Outcome:
     """A formula, or the part of the graph on which the query provably fails, or neither."""
 
     identified: bool = False
-    failure: Subgraph | None = None
+    find_failure: Callable[[], Subgraph | None] = lambda: None
+
+    @cached_property
+    def failure(self) -> Subgraph | None:
+        """Sought only on demand: of most changes it is enough to know that they give no formula."""
+        return self.find_failure()
 
 
 class Variants:
@@ -37,6 +45,8 @@ class Variants:
     def __init__(self, design: Design) -> None:
         self.design = design
         self._identifiers: dict[tuple[Change, ...], Identifier] = {}
+        # The candidates on which a query has failed, by the query and by the changes.
+        self.failed: defaultdict[Probability | tuple[Change, ...], list[Candidate]] = defaultdict(list)
 
     def identifier(self, changes: Sequence[Change]) -> Identifier:
         if (key := tuple(changes)) not in self._identifiers:
@@ -66,23 +76,41 @@ class Trials:
         identifier, term = self.variants.identifier(changes), self.term
         design = identifier.design
         if censoring := censoring_witness(design, term):
-            return Outcome(failure=censoring.subgraph)
+            return Outcome(False, lambda: censoring.subgraph)
+        if not expect_formula and (failure := self._failure(changes, self._precedents(changes))):
+            return Outcome(False, lambda: failure)
         if identifier.is_evident(term):
             return Outcome(identified=True)
         if expect_formula:
             return Outcome()
         if witness := (hedge := identifier.hedge(term)) and hedge_witness(design, term, hedge):
-            return Outcome(failure=witness.subgraph)
+            return Outcome(False, lambda: witness.subgraph)
         searched, candidates = self._fruitless_left > 0, Candidates(design, term)
         every = islice(candidates, TRIES) if searched else iter(candidates.likely)
         likely = islice(every, len(candidates.likely) + FEW_TRIES)
-        if failure := failing_subgraph(design, term, _using(changes, likely)):
-            return Outcome(failure=failure)
+        if failure := self._failure(changes, likely):
+            return Outcome(False, lambda: failure)
         if searched and identifier.derivation(term, self.effort):
             return Outcome(identified=True)
         # Without selections or external laws the search ends quickly, at a hedge.
         self._fruitless_left -= bool(design.selections or design.external)
-        return Outcome(failure=failing_subgraph(design, term, _using(changes, every)))
+        return Outcome(False, lambda: self._failure(changes, every))
+
+    def _precedents(self, changes: Sequence[Change]) -> Iterator[Candidate]:
+        """The latest parts of this graph on which this query failed after other changes, or others after these."""
+        graph, failed = self.variants.identifier(changes).design.graph, self.variants.failed
+        for candidates in (failed[tuple(changes)], failed[self.term]):
+            inside = (candidate for candidate in reversed(candidates) if lies_in(graph, candidate.subgraph))
+            yield from islice(inside, FEW_TRIES)
+
+    def _failure(self, changes: Sequence[Change], candidates: Iterable[Candidate]) -> Subgraph | None:
+        design, failed = self.variants.identifier(changes).design, self.variants.failed
+        if not (found := failing_candidate(design, self.term, _using(changes, candidates))):
+            return None
+        for known in (failed[tuple(changes)], failed[self.term]):
+            if found not in known:
+                known.append(found)
+        return found.subgraph
 
 
 def _using(changes: Sequence[Change], candidates: Iterable[Candidate]) -> Iterable[Candidate]:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from cmreport.analysis.identification.proof import Claim, Move
+from cmreport.analysis.identification.proof import Claim, Move, same
 from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
 from cmreport.model.expression import Indicator, Number, add, product, ratio, substitute, summed
 from cmreport.model.graph import bits, union
@@ -26,14 +26,16 @@ def rule_1(setting: Setting, term: Term, other: Term) -> Move:
     """Insert or delete observations."""
     longer = term if term.given & ~other.given else other
     changed = term.given ^ other.given
-    if not changed or changed & ~longer.given or (term.outcome, term.do) != (other.outcome, other.do):
+    if not changed or changed & ~longer.given or term.outcome != other.outcome or term.do != other.do:
         raise DeadEndError
     claim = separation(setting, longer, changed)
-    return Move(term, "rule 1" if term.do else "independence", (other,), because=(claim,))
+    return Move(term, "rule 1" if term.do else "independence", (other,), same, (claim,))
 
 
 def observe(setting: Setting, term: Term, nodes: int) -> Move:
     """Insert observations; a selection is inserted at 1."""
+    if not nodes:
+        raise DeadEndError
     return rule_1(setting, term, setting.vary(term, given=term.given | nodes, one=nodes & setting.selections))
 
 

@@ -6,8 +6,6 @@ summed out afterwards (Mohan and Pearl 2014).
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from cmreport.analysis.identification import calculus
 from cmreport.analysis.identification.proof import Move, Proof, Prove, follow
 from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
@@ -28,9 +26,10 @@ def peel(sources: Sources, term: Term, prove: Prove, partly: bool = False) -> Pr
         if block in (0, rest) or not setting.missing(term, block):
             return False
         given = calculus.relevant(setting, term, block, rest & ~block | term.given)
-        with suppress(DeadEndError):
+        try:
             return bool(sources.complete_records(setting.vary(term, block, given)))
-        return False
+        except DeadEndError:
+            return False
 
     blocks: list[int] = []
     while block := next((candidate & rest for candidate in candidates if complete(candidate & rest)), 0):

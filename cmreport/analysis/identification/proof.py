@@ -38,7 +38,7 @@ class Move(NamedTuple):
         return Proof(self, premises, method)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Proof:
     """`method` names the idea that this proof is the start of, if it has a name."""
 
@@ -52,4 +52,4 @@ Prove = Callable[[Term], Proof]
 
 def follow(move: Move, then: Prove, method: str = "") -> Proof:
     """Prove each of the move's needs."""
-    return move.by(*[then(need) for need in move.needs], method=method)
+    return Proof(move, tuple([then(need) for need in move.needs]), method)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial, reduce
+from functools import partial
 from itertools import islice
 from math import inf
-from operator import or_
 
 from cmreport.analysis.identification import calculus, effects, ordered
 from cmreport.analysis.identification.adjustment import has_adjustment, minimal_sets
@@ -39,8 +38,8 @@ class Recovery:
         self.goals_left = goals
 
     def prove(self, term: Term) -> Proof:
-        if term in self.proofs:
-            return self.proofs[term]
+        if known := self.proofs.get(term):
+            return known
         if term in self._tried:
             raise DeadEndError
         if known := self.sources.lookup(term):
@@ -72,7 +71,10 @@ class Recovery:
             if term.nodes & self.setting.selections:
                 yield from (self._weight, self._joint)
             return
-        yield from (self.sources.complete_records, self.sources.match, self._trim)
+        yield self.sources.complete_records
+        if self.sources.external:
+            yield self.sources.match
+        yield self._trim
         if term.outcome & term.fixed:
             yield from (self._specialize, self._along_graph, self._cases, self._complement)
         elif term.outcome & self.setting.selections:
@@ -101,8 +103,8 @@ class Recovery:
         return self._follow(calculus.complement(self.setting, term, left_out & -left_out))
 
     def _available(self, term: Term) -> int:
-        needs, lacking = self.setting.needs, ~(term.given & term.ones)
-        return sum([1 << node for node in bits(self.setting.recorded) if not needs[node] & lacking])
+        setting = self.setting
+        return setting.recorded & ~setting.behind(setting.selections & ~(term.given & term.ones))
 
     def _trim(self, term: Term) -> Proof:
         return self._follow(calculus.forget(self.setting, term, keep=term.ones))
@@ -115,9 +117,11 @@ class Recovery:
         setting, harmless = self.setting, 0
         for node in bits(self.setting.missing(term, nodes) & ~term.nodes):
             if not setting.enclosing[node] & ~(term.given | harmless):
-                with suppress(DeadEndError):
+                try:
                     calculus.observe(setting, term, harmless | 1 << node)
-                    harmless |= 1 << node
+                except DeadEndError:
+                    continue
+                harmless |= 1 << node
         return harmless
 
     def _among_selected(self, term: Term) -> Proof:
@@ -126,8 +130,10 @@ class Recovery:
     def _reach_conditions(self, term: Term) -> Proof:
         """Move to those who have some more of the conditions on record."""
         harmless = self._harmless(term, term.given)
-        needs = [self.setting.missing(term, 1 << node) for node in bits(term.given & self.setting.variables)]
-        useful = reduce(or_, (need for need in needs if not need & ~harmless), 0)
+        useful = 0
+        for node in bits(harmless and term.given & self.setting.variables):
+            if not (need := self.setting.missing(term, 1 << node)) & ~harmless:
+                useful |= need
         return self._follow(calculus.observe(self.setting, term, useful))
 
     def _split(self, term: Term) -> Proof:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from math import inf
 from typing import NamedTuple
 
@@ -38,6 +39,12 @@ class Term(NamedTuple):
     def fixed(self) -> int:
         return self.ones | self.zeros | (sum(1 << node for node, _ in self.levels) if self.levels else 0)
 
+    def holding(self, ones: int) -> Term:
+        """The term with these selections at 1 too."""
+        if not ones & ~self.ones:
+            return self
+        return Term(self.outcome, self.given, self.do, self.ones | ones, self.zeros, self.levels)
+
 
 class Unions(dict[int, int]):
     """`union` of one list of sets, remembered."""
@@ -48,6 +55,12 @@ class Unions(dict[int, int]):
     def __missing__(self, nodes: int) -> int:
         found = self[nodes] = union(self.sets, nodes)
         return found
+
+
+@lru_cache(maxsize=8)
+def _variations(_nesting: Hashable) -> dict[Hashable, Term]:
+    """What `Setting.vary` has found. Edges play no part in it, so designs that differ only in those share it."""
+    return {}
 
 
 class Setting:
@@ -81,17 +94,24 @@ class Setting:
         for variable, home in design.recorded.items():
             if home != POPULATION:
                 self.needs[graph.index[variable]] = self.enclosed(graph.mask([home]))
+        # For a set of selections: the variables that need any of them.
+        needing = [0] * len(graph.nodes)
+        for node in bits(self.recorded):
+            for index in bits(self.needs[node]):
+                needing[index] |= 1 << node
+        self.behind = Unions(needing).__getitem__
         self._inner = union(self.nested, self.selections)
         self.data = {
             graph.index[variable + "*"]: (graph.mask([variable]), graph.mask([home]) & self.selections)
             for variable, home in design.measured_by.items()
         }
         self.data_nodes = sum(1 << node for node in self.data)
+        self._varied = _variations((self.selections, *self.within, *self.data.items()))
         self.graph = self._without_redundant_data()
         # Data nodes whose NA can matter to a child.
         self.live = [node for node in self.data if self.graph.children[node]]
         self._switches = self.selections & union(self.graph.parents, sum(1 << node for node in self.live))
-        self._contexts: dict[tuple[int, int], Graph] = {(0, 0): self.graph}
+        self._contexts: dict[tuple[int, int], Graph] = {}
         self._projections: dict[tuple[int, int], Graph] = {}
 
     @contextmanager
@@ -131,9 +151,10 @@ class Setting:
         forced = term.do & self.selections
         if forced and self.around(forced) & ~(term.ones & held):
             return self.design.graph
-        key = term.ones & held & self._switches, term.zeros & held
-        if key not in self._contexts:
-            ones, zeros = key
+        ones, zeros = term.ones & held & self._switches, term.zeros & held
+        if not ones | zeros:
+            return self.graph
+        if (key := (ones, zeros)) not in self._contexts:
             constant = union(self.nested, zeros)
             parents = list(self.graph.parents)
             for node in self.live:
@@ -155,8 +176,9 @@ class Setting:
 
     def known(self, given: int) -> int:
         """The nodes, and the selections that their data nodes reveal."""
-        for node in bits(given & self.data_nodes):
-            given |= self.data[node][1]
+        if given & self.data_nodes:
+            for node in bits(given & self.data_nodes):
+                given |= self.data[node][1]
         return given
 
     def vary(
@@ -170,6 +192,8 @@ class Setting:
         free: int = 0,
     ) -> Term:
         """The term with some parts or values changed, in normal form: what nesting implies is spelled out."""
+        if (found := self._varied.get(key := (term, outcome, given, do, one, zero, free))) is not None:
+            return found
         outcome = term.outcome if outcome is None else outcome
         given = term.given if given is None else given
         do = term.do if do is None else do
@@ -195,7 +219,7 @@ class Setting:
                 if self.enclosed(selection) & (outcome & selection | (given | do) & ~ones):
                     raise DeadEndError
         levels = term.levels and tuple(pair for pair in term.levels if (nodes & ~free) >> pair[0] & 1)
-        return Term(outcome, given, do, ones, zeros, levels)
+        return self._varied.setdefault(key, Term(outcome, given, do, ones, zeros, levels))
 
     def _implied(self, selections: int, do: int) -> int:
         """Those that must be 1 when these are. Setting a selection by force implies nothing further out."""

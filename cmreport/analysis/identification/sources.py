@@ -37,6 +37,8 @@ class Sources:
         if term.do or setting.need(term.given) & ~selected or setting.need(term.outcome) & ~term.ones:
             return False
         unseen = term.nodes & setting.unknown
+        if not setting.unknown:
+            return not term.nodes & ~self.frames.get(0, 0)
         shown = (setting.innermost(term.outcome, term.ones) | setting.innermost(term.given, term.ones)) & ~unseen
         return not unseen & ~selected and any(
             not shown & ~nodes and not frame & ~selected and not unseen & ~setting.enclosed(frame)

@@ -30,12 +30,13 @@ class Plan(NamedTuple):
 
 class Weighting:
     def __init__(self, setting: Setting, term: Term, prove: Prove) -> None:
-        self.setting, self.term, self.prove = setting, term, prove
+        self.setting, self.term, self.nodes, self.prove = setting, term, term.nodes, prove
         loose = setting.known(term.nodes) & setting.selections & ~term.ones
         self.barred = loose | union(setting.nested, loose)
         self.usable = setting.selections & ~setting.unknown | term.nodes
-        self.usable |= sum(1 << node for node in bits(setting.recorded) if not setting.needs[node] & self.barred)
-        self.usable |= sum(1 << node for node in setting.live if not setting.data[node][0] & term.nodes)
+        self.usable |= setting.recorded & ~setting.behind(self.barred)
+        for node in setting.live:
+            self.usable |= 0 if setting.data[node][0] & term.nodes else 1 << node
         self.downstream = setting.graph.descendants(term.outcome & setting.selections)
         self.plans = 0
 
@@ -50,11 +51,11 @@ class Weighting:
         if ones & self.barred:
             raise DeadEndError
         kept = plan.kept | ones
-        for node in bits(kept & setting.data_nodes & ~self.term.nodes):
+        for node in bits(kept & setting.data_nodes & ~self.nodes):
             variable, selection = setting.data[node]
             if selection & ones:
                 kept = kept & ~(1 << node) | variable
-        return Plan(plan.weighted, kept, ones), self.term._replace(ones=self.term.ones | ones)
+        return Plan(plan.weighted, kept, ones), self.term.holding(ones)
 
     def _extend(self, plan: Plan) -> Proof:
         setting, term = self.setting, self.term
@@ -87,7 +88,7 @@ class Weighting:
         if nodes & setting.unknown:
             raise DeadEndError
         ones = plan.ones | nodes & setting.selections
-        graph = setting.context(values._replace(ones=values.ones | ones), ones | values.nodes)
+        graph = setting.context(values.holding(ones), ones | values.nodes)
         projected = setting.project(graph, self.usable | setting.unknown & ones)
         weighted, kept = plan.weighted | nodes, plan.kept | nodes
         for node in reversed(bits(nodes)):
@@ -96,12 +97,14 @@ class Weighting:
             fresh = causes & setting.selections & ~kept & ~self.barred
             kept |= causes
             # Holding a selection at 1 is easiest, but one downstream of the outcome would need weighting in turn.
-            for held in dict.fromkeys([fresh & ~self.downstream, fresh]):
-                with suppress(DeadEndError):
+            for held in (fresh & ~self.downstream, fresh) if fresh & self.downstream else (fresh,):
+                try:
                     trial, values = self._slice(Plan(weighted, kept, ones | held))
                     self._chance(self._propensity(trial, values, node)[0])
-                    _, kept, ones = trial
-                    break
+                except DeadEndError:
+                    continue
+                _, kept, ones = trial
+                break
             else:
                 raise DeadEndError
         return Plan(weighted, kept, ones)
@@ -127,10 +130,10 @@ class Weighting:
         if graph is setting.graph and not graph.siblings[node] and not graph.parents[node] & ~past & ~cut:
             return setting.vary(values, target, graph.parents[node] & past, graph.parents[node] & cut), []
         claims = []
-        world = values._replace(outcome=below, given=past, do=cut | target)
         if below:
+            world = Term(below, past, cut | target, values.ones, values.zeros, values.levels)
             claims.append(calculus.separation(setting, world, target, out_of=target))
-        pillow = calculus.relevant(setting, world._replace(do=cut), target, past)
+        pillow = calculus.relevant(setting, Term(below, past, cut, values.ones, values.zeros), target, past)
         whole = setting.design.graph
         actions = union(whole.parents, whole.ancestors(pillow | target, ~cut)) & cut
         propensity = setting.vary(values, target, pillow, actions)
@@ -150,7 +153,7 @@ class Weighting:
             claims += (calculus.separation(setting, forced, conditioned),)
         # Conditions that the weighting leaves alone, and that are on record by themselves, can stay conditions.
         outer = forced.given & ~setting.graph.descendants(weighted, ~term.do)
-        outer &= ~sum(1 << node for node in bits(outer) if setting.needs[node] & ~outer)
+        outer &= ~setting.behind(setting.selections & ~outer)
         joint = setting.vary(forced, forced.outcome | forced.given & ~outer, outer)
         data = setting.vary(values, plan.kept & ~outer, outer)
         found = [self._propensity(plan, values, node) for node in reversed(bits(weighted))]

@@ -14,7 +14,6 @@ from random import Random
 
 from cmreport.analysis.witness.results import Censoring, Subgraph
 from cmreport.analysis.witness.subgraphs import along, induced, joined, only, opening, spanned
-from cmreport.analysis.witness.submodel import enclosing
 from cmreport.model.design import POPULATION, Design, data_node, underlying
 from cmreport.model.expression import Probability
 from cmreport.model.graph import Edge, Graph, Path, bits, union
@@ -42,10 +41,12 @@ class Candidates:
         )
         self.named = self.outcome | self.given | self.do
         # The population node is a constant, and a data node without children only copies its variable.
-        idle = whole.mask(n for i, n in enumerate(whole.nodes) if design.kind(n) == "data" and not whole.children[i])
-        self.nodes = whole.mask(induced(whole, whole.everything & ~(idle & ~self.named)).nodes)
+        idle = whole.mask(map(data_node, design.measured_by)) & ~union(whole.parents, whole.everything) & ~self.named
+        self.nodes = whole.everything & ~idle & ~whole.mask([] if design.plain else [POPULATION])
         self.graph = only(whole, self.nodes)
         self.acted = self.graph.cut(into=self.do)
+        self._chains = {name: design.chain(name) for name in (POPULATION, *design.selections)}
+        self._links: dict[int, Subgraph] = {}
 
     @cached_property
     def likely(self) -> list[Candidate]:
@@ -112,15 +113,36 @@ class Candidates:
 
         Such a node can only add to what is known, so any counterexample is still one without it.
         """
-        design, graph = self.design, graph or self.graph
+        graph = graph or self.graph
         kept, fresh = 0, self.named & nodes
         while fresh:
             kept |= graph.ancestors(fresh, nodes)
-            variables = [underlying(name) for name in graph.names(kept)]
-            homes = dict.fromkeys(design.recorded.get(name, POPULATION) for name in variables)
-            selections = [s for home in homes for s in design.chain(home) if self._has_causes(s)]
-            fresh = graph.mask(variables + selections) & nodes & ~kept
+            fresh = union(self._recording, kept) & nodes & ~kept
         return induced(graph, kept)
+
+    @cached_property
+    def _recording(self) -> list[int]:
+        """By node: its variable, and those of the selections that record it on which anything but their nest bears."""
+        graph, homes = self.graph, self.design.recorded
+        nests = {name: graph.mask(chain) for name, chain in self._chains.items()}
+        caused = graph.mask(
+            name
+            for name in self.design.selections
+            if graph.parents[i := graph.index[name]] & ~nests[name] | graph.siblings[i]
+        )
+        variables = map(underlying, graph.nodes)
+        return [1 << graph.index[name] | nests[homes.get(name, POPULATION)] & caused for name in variables]
+
+    @cached_property
+    def _seen_without(self) -> dict[str, int]:
+        """By selection: the nodes on record for those whom it leaves out, other than itself and what it encloses."""
+        design, graph = self.design, self.graph
+        homes = {name: home for name in graph.names(self.nodes) if (home := design.home(name))}
+        found = dict.fromkeys(design.selections, graph.mask(homes))
+        for name, home in homes.items():
+            for selection in self._chains[name if name in found else home]:
+                found[selection] &= ~(1 << graph.index[name])
+        return found
 
     def _with_hidden_levels(self, subgraph: Subgraph) -> Iterator[Candidate]:
         yield Candidate(subgraph)
@@ -153,19 +175,15 @@ class Candidates:
         """Paths to the variable's selections that stay open given all that is recorded about those they leave out."""
         design, graph = self.design, self.graph
         node = graph.mask([variable])
-        chain = design.chain(design.recorded[variable])
+        chain = self._chains[design.recorded[variable]]
+        own = graph.mask([variable, data_node(variable)]) if variable in design.measured_by else node
         reached = graph.connected(node) | graph.connected(node, self.nodes & ~node)
         for selection in chain:
             target = graph.mask([selection])
             before = graph.mask(chain[: chain.index(selection)])
             if not (graph.parents[graph.index[selection]] & ~before or reached & target):
                 continue
-            given = before | graph.mask(
-                name
-                for name in graph.names(self.nodes & ~node & ~target)
-                if (home := design.home(name)) and selection not in design.chain(home)
-                if name != data_node(variable) and selection not in enclosing(design, name)
-            )
+            given = before | self._seen_without[selection] & ~own
             if path := graph.open_path(node, target, given):
                 yield selection, path, given
             # The shortest path is harmless if the query's conditions block it, but a longer one may not be.
@@ -176,9 +194,11 @@ class Candidates:
 
     def _link(self, node: int) -> Subgraph:
         """How the node bears on the query's outcome."""
-        given = (self.given | self.do) & ~node
-        path = None if node & self.outcome else self.acted.open_path(node, self.outcome, given)
-        return opening(self.acted, path, given) if path else Subgraph(self.graph.names(node))
+        if node not in self._links:
+            given = (self.given | self.do) & ~node
+            path = None if node & self.outcome else self.acted.open_path(node, self.outcome, given)
+            self._links[node] = opening(self.acted, path, given) if path else Subgraph(self.graph.names(node))
+        return self._links[node]
 
     def _random(self, rng: Random) -> Candidate:
         """A subgraph grown from the query along edges; most variables bring along the selections that record them."""
@@ -188,8 +208,8 @@ class Candidates:
         def add(node: int) -> None:
             nonlocal nodes
             variable = underlying(graph.nodes[node])
-            chain = design.chain(design.recorded.get(variable, POPULATION))
-            causes = [s for s in chain if self._has_causes(s) and rng.random() < 0.8]
+            recording = graph.names(self._recording[node])
+            causes = [s for s in recording if s != variable and rng.random() < 0.8]
             nodes |= 1 << node | graph.mask([variable, *causes[-2:]])
 
         add(rng.choice(bits(self.outcome)))
@@ -200,7 +220,7 @@ class Candidates:
         size = rng.randint(3, MOST_NODES)
         while nodes.bit_count() < size:
             homes = [design.recorded.get(underlying(name), POPULATION) for name in graph.names(nodes)]
-            selections = graph.mask(selection for home in homes for selection in design.chain(home))
+            selections = graph.mask(selection for home in homes for selection in self._chains[home])
             above = union(graph.parents, nodes) | union(graph.siblings, nodes)
             below = union(graph.children, nodes) & graph.ancestors(self.named | selections)
             if not (options := [node for group in (above, above, below) for node in bits(group & ~nodes)]):
@@ -214,8 +234,3 @@ class Candidates:
         if partial and rng.random() < 0.6:
             levels[rng.choice(partial)] = rng.choice([4, MANY_LEVELS])
         return Candidate(subgraph, levels, rng.choice([2, 3, 4]))
-
-    def _has_causes(self, selection: str) -> bool:
-        """Whether anything but its nest bears on a selection."""
-        graph, i = self.graph, self.graph.index[selection]
-        return bool(graph.parents[i] & ~graph.mask(self.design.chain(selection)) | graph.siblings[i])

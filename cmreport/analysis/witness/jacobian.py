@@ -6,7 +6,7 @@ the logits of the tables' entries, against the first entry of each row.
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from math import prod
 
@@ -20,6 +20,9 @@ from cmreport.model.expression import Event, Probability
 
 # Singular values, relative to the largest, are rounding error below the first and real above the second.
 NOISE, SIGNAL = 1e-13, 1e-9
+LEAST_SPEED = 1e-7
+# Above the rounding error of a Gram matrix, and below the squares of most singular values.
+RIDGE = 1e-11
 MOST_NEWTON_STEPS = 9
 # Keeps every probability well above zero, so that no proof rests on a failure of positivity.
 LARGEST_LOGIT = 6.0
@@ -34,7 +37,7 @@ class Space:
         self.shapes = [submodel.shape(mechanism) for mechanism in submodel.mechanisms]
         self.offsets = list(accumulate(map(prod, self.shapes), initial=0))
         self.entries = self.offsets[-1]
-        widths = np.array([shape[-1] for shape in self.shapes for _ in range(prod(shape[:-1]))])
+        widths = np.array([shape[-1] for shape in self.shapes]).repeat([prod(shape[:-1]) for shape in self.shapes])
         self.row_starts = widths.cumsum() - widths
         self.row = np.arange(len(widths)).repeat(widths)
         self.free = (np.arange(self.entries) != self.row_starts[self.row]).nonzero()[0]
@@ -64,14 +67,17 @@ def _picks(space: Space, actions: frozenset[str]) -> Array:
     """For each state, the entries whose product is its probability. A node that is set or forced to 0 picks the one."""
     nesting = space.nesting(actions)
     values = states(nesting)
-    strides = np.zeros((len(space.shapes), len(values)), values.dtype)
+    strides = [[0] * len(values) for _ in space.shapes]
     for i, mechanism in enumerate(space.submodel.mechanisms):
         if mechanism.name not in actions:
-            strides[i, 0], stride = space.offsets[i] - space.entries, 1
+            strides[i][0], stride = space.offsets[i] - space.entries, 1
             for node, size in zip((mechanism.name, *mechanism.parents[::-1]), space.shapes[i][::-1], strict=True):
-                strides[i, space.rows[node]] += stride
+                strides[i][space.rows[node]] += stride
                 stride *= size
-    return np.asarray((strides @ values) * values.take(nesting.gates, 0) + space.entries, np.intp)
+    picks = np.array(strides, values.dtype) @ values
+    picks *= values.take(nesting.gates, 0)
+    picks += space.entries
+    return np.asarray(picks, np.intp)
 
 
 class Law:
@@ -121,8 +127,25 @@ class Law:
         return np.asarray((rise - top * fall / bottom) / bottom)
 
 
+@lru_cache(maxsize=256)
+def _generic(parameters: int) -> tuple[Array, Array]:
+    """Random logits, and a random direction."""
+    rng = np.random.default_rng(parameters)
+    return rng.uniform(-1.8, 1.8, parameters), rng.standard_normal(parameters)
+
+
+def _damped_part(jacobian: Array, vector: Array) -> Array:
+    """All of the vector's part in the null space, and a little of the rest, by ridge regression."""
+    wide = len(jacobian) < len(vector)
+    gram = jacobian @ jacobian.T if wide else jacobian.T @ jacobian
+    gram.flat[:: len(gram) + 1] += RIDGE
+    if wide:
+        return np.asarray(vector - np.linalg.solve(gram, jacobian @ vector) @ jacobian)
+    return np.asarray(np.linalg.solve(gram, RIDGE * vector))
+
+
 class Tangent:
-    """A generic model, and a random `direction` from it along which all that is known stays the same."""
+    """A generic model, and the directions from it along which all that is known stays the same."""
 
     def __init__(self, submodel: Submodel, most_work: int) -> None:
         self.space = Space(submodel)
@@ -130,37 +153,50 @@ class Tangent:
         cells, parameters = sum(law.size for law in self.known), len(self.space.free)
         if cells * parameters * min(cells, parameters) > most_work:
             raise IntractableError
-        rng = np.random.default_rng(parameters)
-        self.start = rng.uniform(-1.8, 1.8, parameters)
+        self.start, self._noise = _generic(parameters)
         self.entries = self.space.probabilities(self.start)
-        self.logs, jacobian = self._linearised(self.start)
-        noise = rng.standard_normal(parameters)
-        seen, _, rank, sizes = np.linalg.lstsq(jacobian, jacobian @ noise, rcond=SIGNAL / 10)
+        self.logs, jacobian = self._linearised(self.entries)
+        self._rough = _damped_part(jacobian, self._noise)
+        self._moves: dict[Probability, bool] = {}
+
+    @cached_property
+    def direction(self) -> Array:
+        """A random one of them; zero if there is none. Raises IntractableError if the Jacobian's rank is in doubt."""
+        _, jacobian = self._linearised(self.entries)
+        seen, _, rank, sizes = np.linalg.lstsq(jacobian, jacobian @ self._noise, rcond=SIGNAL / 10)
         scale = sizes.max(initial=1)
         if ((sizes > NOISE * scale) & (sizes < SIGNAL * scale)).any():
             raise IntractableError
-        self.direction = noise - seen if rank < parameters else np.zeros(parameters)
-        self.rates = np.zeros(len(self.entries))
-        self.rates[self.space.free] = self.direction
-        self.rates[:-1] -= np.add.reduceat((self.rates * self.entries)[:-1], self.space.row_starts)[self.space.row]
-        self._motions: dict[frozenset[str], tuple[Array, Array]] = {}
+        return self._noise - seen if rank < len(seen) else np.zeros(len(seen))
 
-    def _linearised(self, logits: Array) -> tuple[Array, Array]:
-        entries = self.space.probabilities(logits)
-        parts = [(np.zeros(0), np.zeros((0, len(logits)))), *(law.linearised(entries) for law in self.known)]
+    def moves(self, term: Probability) -> bool:
+        """Whether the term changes along the direction. The rough one is far cheaper, and shows that most don't."""
+        if term not in self._moves:
+            law = Law(self.space, term)
+            try:
+                found = all(self.speeds(law, rough).max(initial=0) >= LEAST_SPEED for rough in (True, False))
+            except IntractableError:
+                found = False
+            self._moves[term] = found
+        return self._moves[term]
+
+    def _linearised(self, entries: Array) -> tuple[Array, Array]:
+        parts = [law.linearised(entries) for law in self.known] or [(np.zeros(0), np.zeros((0, len(self.start))))]
+        if len(parts) == 1:
+            return parts[0]
         return np.concatenate([logs for logs, _ in parts]), np.concatenate([rows for _, rows in parts])
 
-    def speeds(self, law: Law) -> Array:
+    def speeds(self, law: Law, rough: bool = False) -> Array:
         """How fast each of a law's probabilities changes along the direction."""
-        if law.actions not in self._motions:
-            picks = _picks(self.space, law.actions)
-            weights = self.entries.take(picks).prod(0)
-            self._motions[law.actions] = weights, weights * self.rates.take(picks).sum(0)
-        return np.abs(law.slopes(*self._motions[law.actions]))
+        space, picks, rates = self.space, _picks(self.space, law.actions), np.zeros(len(self.entries))
+        rates[space.free] = self._rough if rough else self.direction
+        rates[:-1] -= np.add.reduceat((rates * self.entries)[:-1], space.row_starts)[space.row]
+        weights = self.entries.take(picks).prod(0)
+        return np.abs(law.slopes(weights, weights * rates.take(picks).sum(0)))
 
     def unseen_part(self, logits: Array, gradient: Array) -> Array:
         """The part of a gradient that lies in the null space of the Jacobian there."""
-        _, jacobian = self._linearised(logits)
+        _, jacobian = self._linearised(self.space.probabilities(logits))
         return np.asarray(gradient - np.linalg.lstsq(jacobian, jacobian @ gradient, rcond=SIGNAL / 10)[0])
 
     def restored(self, logits: Array) -> Array | None:
@@ -168,7 +204,7 @@ class Tangent:
         for _ in range(MOST_NEWTON_STEPS):
             if np.abs(logits).max() > LARGEST_LOGIT:
                 break
-            logs, jacobian = self._linearised(logits)
+            logs, jacobian = self._linearised(self.space.probabilities(logits))
             if np.abs(logs - self.logs).max(initial=0) < NOISE:
                 return logits
             logits = logits + np.linalg.lstsq(jacobian, self.logs - logs, rcond=SIGNAL / 10)[0]
@@ -177,7 +213,7 @@ class Tangent:
 
 @lru_cache(maxsize=512)
 def tangent_of(submodel: Submodel, most_work: int) -> Tangent | None:
-    """None where the test would take too long or its rank is in doubt. Queries and changed designs share these."""
+    """None where the test would take too long. Queries and changed designs share these."""
     try:
         return Tangent(submodel, most_work)
     except IntractableError:

@@ -12,7 +12,7 @@ from cmreport.analysis.numeric.evaluate import Evaluator
 from cmreport.analysis.numeric.table import Array, IntractableError
 from cmreport.analysis.witness.candidates import Candidate, Candidates
 from cmreport.analysis.witness.jacobian import Law, Tangent, tangent_of
-from cmreport.analysis.witness.results import Subgraph, TwoModels
+from cmreport.analysis.witness.results import TwoModels
 from cmreport.analysis.witness.submodel import build_submodel, events, restricted
 from cmreport.analysis.witness.whole import discrepancy, whole_network
 from cmreport.model.design import Design
@@ -22,7 +22,6 @@ MOST_STATES = 1 << 13
 MOST_ENTRIES = 1 << 10
 MOST_WORK = 20_000_000
 MOST_STRIDES = 6
-LEAST_SPEED = 1e-7
 # The gap between the answers at which the search stops, and the least that counts.
 CLEAR_GAP, LEAST_GAP = 0.05, 1e-4
 TOLERANCE = 1e-12
@@ -47,9 +46,9 @@ def two_models(design: Design, term: Probability, start: int, stop: int) -> TwoM
     return None
 
 
-def failing_subgraph(design: Design, term: Probability, candidates: Iterable[Candidate]) -> Subgraph | None:
+def failing_candidate(design: Design, term: Probability, candidates: Iterable[Candidate]) -> Candidate | None:
     """The first candidate on which the term fails the Jacobian test, without working out two models."""
-    return next((candidate.subgraph for candidate in candidates if _test(design, term, candidate)), None)
+    return next((candidate for candidate in candidates if _test(design, term, candidate)), None)
 
 
 def _test(design: Design, term: Probability, candidate: Candidate) -> Test | None:
@@ -61,9 +60,7 @@ def _test(design: Design, term: Probability, candidate: Candidate) -> Test | Non
     if not small.outcome or submodel.states > MOST_STATES or submodel.entries > MOST_ENTRIES:
         return None
     tangent = tangent_of(submodel, MOST_WORK)
-    if tangent and tangent.direction.any() and tangent.speeds(Law(tangent.space, small)).max(initial=0) >= LEAST_SPEED:
-        return tangent, small
-    return None
+    return (tangent, small) if tangent and tangent.moves(small) else None
 
 
 def _shrunk(candidates: Candidates, term: Probability, candidate: Candidate, test: Test) -> tuple[Candidate, Test]:

@@ -23,7 +23,7 @@ class Nesting(NamedTuple):
     readings: tuple[tuple[int, int], ...]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def states(nesting: Nesting) -> Array:
     """A column for each possible state. The values are floats, as only their matrix products are quick."""
     levels, gates, readings = nesting
@@ -45,7 +45,7 @@ class Cells(NamedTuple):
         return np.bincount(self.cell, weights)[: self.size]
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)
 def cells(nesting: Nesting, event: RowEvent) -> Cells:
     """The cells that are possible, in order, with one state of each as an example."""
     values = states(nesting)

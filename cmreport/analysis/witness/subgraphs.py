@@ -17,8 +17,17 @@ def induced(graph: Graph, nodes: int) -> Subgraph:
     names = graph.nodes
     return Subgraph(
         graph.names(nodes),
-        tuple((names[j], names[i]) for i in bits(nodes) for j in bits(graph.parents[i] & nodes)),
-        tuple((names[j], names[i]) for i in bits(nodes) for j in bits(graph.siblings[i] & nodes) if j < i),
+        tuple([(names[j], names[i]) for i in bits(nodes) for j in bits(graph.parents[i] & nodes)]),
+        tuple([(names[j], names[i]) for i in bits(nodes) for j in bits(graph.siblings[i] & nodes) if j < i]),
+    )
+
+
+def lies_in(graph: Graph, subgraph: Subgraph) -> bool:
+    index = graph.index
+    return (
+        all(node in index for node in subgraph.nodes)
+        and all(graph.parents[index[head]] >> index[tail] & 1 for tail, head in subgraph.arrows)
+        and all(graph.siblings[index[a]] >> index[b] & 1 for a, b in subgraph.confounded)
     )
 
 
@@ -67,4 +76,4 @@ def opening(graph: Graph, path: Path, given: int) -> Subgraph:
     turns = zip(path.nodes[1:-1], pairwise(path.arrows), strict=True)
     colliders = [node for node, (before, after) in turns if before != "<-" and after != "->"]
     descents = [descent(graph, graph.mask([node]), given) for node in colliders]
-    return joined(graph, along(path), *(along(found) for found in descents if found))
+    return joined(graph, along(path), *[along(found) for found in descents if found])

@@ -47,7 +47,7 @@ class Submodel:
         return found | {reading.name: found[reading.variable] + 1 for reading in self.readings}
 
     def shape(self, mechanism: Mechanism) -> tuple[int, ...]:
-        return (*(self.levels[parent] for parent in mechanism.parents), mechanism.levels)
+        return (*map(self.levels.__getitem__, mechanism.parents), mechanism.levels)
 
     @property
     def states(self) -> int:
@@ -72,16 +72,18 @@ def enclosing(design: Design, node: str) -> tuple[str, ...]:
 def restricted(term: Probability, nodes: Collection[str]) -> Probability:
     """The term without the nodes that a submodel leaves out."""
     parts = (term.outcome, term.given, term.do)
-    return Probability(*(tuple(item for item in part if item[0] in nodes) for part in parts))
+    return Probability(*[tuple([item for item in part if item[0] in nodes]) for part in parts])
 
 
 def readings(design: Design, nodes: Collection[str]) -> list[Reading]:
     """How these variables reach the record. One set by the researcher has no data node, so it is given a name here."""
     found = []
     for name, variable in design.variables.items():
-        if name in nodes and name in design.measured_by:
+        if name not in nodes:
+            continue
+        if name in design.measured_by:
             found.append(Reading(data_node(name), name, design.measured_by[name]))
-        if name in nodes and name in design.recorded and (variable.determined or name not in design.measured_by):
+        if name in design.recorded and (variable.determined or name not in design.measured_by):
             found.append(Reading(data_node(name + " as set"), name, variable.within))
     return found
 
@@ -95,8 +97,9 @@ def record(design: Design, nodes: Collection[str]) -> list[Probability]:
         name: s.within for name, s in design.selections.items() if name in nodes and s.known and name not in shown
     }
     frames: dict[str, list[tuple[str, str]]] = {}
+    linked = all(selection.known for selection in design.selections.values())
     for name, home in homes.items():
-        frames.setdefault(design.frame(home), []).append((name, name))
+        frames.setdefault(POPULATION if linked else design.frame(home), []).append((name, name))
     return [Probability(tuple(seen), () if frame == POPULATION else ((frame, 1),)) for frame, seen in frames.items()]
 
 
@@ -115,7 +118,9 @@ def build_submodel(
     kept = _kept_nodes(design, subgraph, term)
 
     def gate(selection: str) -> str:
-        return next((outer for outer in reversed(design.chain(selection)) if outer in kept), POPULATION)
+        while selection != POPULATION and selection not in kept:
+            selection = design.selections[selection].within
+        return selection
 
     least = dict.fromkeys(kept, 2)
     for node, value in (item for known in terms for item in events(known)):
@@ -123,7 +128,7 @@ def build_submodel(
             least[underlying(node)] = max(least[underlying(node)], value + 1)
     parents: dict[str, list[str]] = {node: [] for node in kept}
     for tail, head in subgraph.arrows:
-        if head in parents and tail not in enclosing(design, head):
+        if head in parents and (tail in design.variables or tail not in enclosing(design, head)):
             parents[head].append(tail)
     mechanisms = []
     for a, b in subgraph.confounded:
@@ -157,6 +162,6 @@ def _kept_nodes(design: Design, subgraph: Subgraph, term: Probability | None) ->
         kept.update(enclosing(design, node))
     # Being left out of a nest forces everything in it to 0 or NA, which acts on children outside like an experiment.
     for tail, head in subgraph.arrows:
-        if design.kind(head) != "data":
+        if tail not in design.variables and design.kind(head) != "data":
             kept.update(set(enclosing(design, tail)) - set(enclosing(design, head)))
     return design.graph.names(design.graph.mask(kept - {POPULATION}))
