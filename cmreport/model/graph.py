@@ -66,9 +66,10 @@ class Graph:
     index: dict[str, int] = field(init=False, compare=False, repr=False)
     _children: tuple[int, ...] = field(init=False, compare=False, repr=False)
     _reached: dict[tuple[int, int, int, int], int] = field(init=False, compare=False, repr=False)
+    _below: dict[tuple[int, int], int] = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        self.index, self._children, self._reached = _index(self.nodes), (), {}
+        self.index, self._children, self._reached, self._below = _index(self.nodes), (), {}, {}
 
     @staticmethod
     def build(nodes: Iterable[str], arrows: Iterable[Edge], confounded: Iterable[Edge] = ()) -> Graph:
@@ -137,7 +138,9 @@ class Graph:
         return _closure(self.parents, nodes, within)
 
     def descendants(self, nodes: int, within: int = -1) -> int:
-        return _closure(self.children, nodes, within)
+        if (found := self._below.get(key := (nodes, within))) is None:
+            found = self._below[key] = _closure(self.children, nodes, within)
+        return found
 
     def district(self, nodes: int, within: int = -1) -> int:
         """The nodes themselves, and those joined to them by bidirected edges inside `within`."""

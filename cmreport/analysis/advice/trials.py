@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 from cmreport.analysis.advice.results import Addition, Change, Margin, Recording, Removal
@@ -46,12 +46,28 @@ class Variants:
         self.design = design
         self._identifiers: dict[tuple[Change, ...], Identifier] = {}
         # The candidates on which a query has failed, by the query and by the changes.
-        self.failed: defaultdict[Probability | tuple[Change, ...], list[Candidate]] = defaultdict(list)
+        self._failed: defaultdict[Probability | tuple[Change, ...], list[Candidate]] = defaultdict(list)
 
     def identifier(self, changes: Sequence[Change]) -> Identifier:
         if (key := tuple(changes)) not in self._identifiers:
             self._identifiers[key] = Identifier(changed(self.design, changes))
         return self._identifiers[key]
+
+    def failure(self, term: Probability, changes: Sequence[Change], candidates: Iterable[Candidate]) -> Subgraph | None:
+        """The first of the candidates on which the query fails after these changes."""
+        if not (found := failing_candidate(self.identifier(changes).design, term, _using(changes, candidates))):
+            return None
+        for known in (self._failed[tuple(changes)], self._failed[term]):
+            if found not in known:
+                known.append(found)
+        return found.subgraph
+
+    def precedents(self, term: Probability, changes: Sequence[Change]) -> Iterator[Candidate]:
+        """The latest candidates on which others failed after these changes, or this query after others."""
+        graph = self.identifier(changes).design.graph
+        for known in (self._failed[tuple(changes)], self._failed[term]):
+            inside = (candidate for candidate in reversed(known) if lies_in(graph, candidate.subgraph))
+            yield from islice(inside, FEW_TRIES)
 
 
 class Trials:
@@ -74,10 +90,10 @@ class Trials:
     def _outcome(self, changes: Sequence[Change], expect_formula: bool) -> Outcome:
         """Formulas and failures are sought in turn, the quick ways first: each is slowest where there is none."""
         identifier, term = self.variants.identifier(changes), self.term
-        design = identifier.design
+        design, failure_among = identifier.design, partial(self.variants.failure, term, changes)
         if censoring := censoring_witness(design, term):
             return Outcome(False, lambda: censoring.subgraph)
-        if not expect_formula and (failure := self._failure(changes, self._precedents(changes))):
+        if not expect_formula and (failure := failure_among(self.variants.precedents(term, changes))):
             return Outcome(False, lambda: failure)
         if identifier.is_evident(term):
             return Outcome(identified=True)
@@ -88,38 +104,23 @@ class Trials:
         searched, candidates = self._fruitless_left > 0, Candidates(design, term)
         every = islice(candidates, TRIES) if searched else iter(candidates.likely)
         likely = islice(every, len(candidates.likely) + FEW_TRIES)
-        if failure := self._failure(changes, likely):
+        if failure := failure_among(likely):
             return Outcome(False, lambda: failure)
         if searched and identifier.derivation(term, self.effort):
             return Outcome(identified=True)
         # Without selections or external laws the search ends quickly, at a hedge.
         self._fruitless_left -= bool(design.selections or design.external)
-        return Outcome(False, lambda: self._failure(changes, every))
-
-    def _precedents(self, changes: Sequence[Change]) -> Iterator[Candidate]:
-        """The latest parts of this graph on which this query failed after other changes, or others after these."""
-        graph, failed = self.variants.identifier(changes).design.graph, self.variants.failed
-        for candidates in (failed[tuple(changes)], failed[self.term]):
-            inside = (candidate for candidate in reversed(candidates) if lies_in(graph, candidate.subgraph))
-            yield from islice(inside, FEW_TRIES)
-
-    def _failure(self, changes: Sequence[Change], candidates: Iterable[Candidate]) -> Subgraph | None:
-        design, failed = self.variants.identifier(changes).design, self.variants.failed
-        if not (found := failing_candidate(design, self.term, _using(changes, candidates))):
-            return None
-        for known in (failed[tuple(changes)], failed[self.term]):
-            if found not in known:
-                known.append(found)
-        return found.subgraph
+        return Outcome(False, lambda: failure_among(every))
 
 
 def _using(changes: Sequence[Change], candidates: Iterable[Candidate]) -> Iterable[Candidate]:
     """Edges are added to a design that has a formula, so no part of the graph fails without one of them."""
-    added = [{change.tail, change.head} for change in changes if isinstance(change, Addition)]
+    added = {(change.tail, change.head) for change in changes if isinstance(change, Addition)}
+    added |= {(head, tail) for tail, head in added}
     return (
         candidate
         for candidate in candidates
-        if not added or any(set(edge) in added for edge in candidate.subgraph.arrows + candidate.subgraph.confounded)
+        if not added or not added.isdisjoint(candidate.subgraph.arrows + candidate.subgraph.confounded)
     )
 
 

@@ -91,25 +91,26 @@ class Setting:
         # For a set of nodes: the selections around them, and those that must be 1 for them to be on record.
         self.around = Unions(self.enclosing).__getitem__
         self.need = Unions(self.needs).__getitem__
-        for variable, home in design.recorded.items():
-            if home != POPULATION:
-                self.needs[graph.index[variable]] = self.enclosed(graph.mask([home]))
         # For a set of selections: the variables that need any of them.
         needing = [0] * len(graph.nodes)
-        for node in bits(self.recorded):
-            for index in bits(self.needs[node]):
-                needing[index] |= 1 << node
         self.behind = Unions(needing).__getitem__
+        for variable, home in design.recorded.items():
+            if home != POPULATION:
+                node, own = graph.index[variable], graph.index[home]
+                self.needs[node] = self.enclosing[own] | 1 << own
+                for index in bits(self.needs[node]):
+                    needing[index] |= 1 << node
         self._inner = union(self.nested, self.selections)
         self.data = {
-            graph.index[variable + "*"]: (graph.mask([variable]), graph.mask([home]) & self.selections)
+            graph.index[variable + "*"]: (1 << graph.index[variable], 1 << graph.index[home] & self.selections)
             for variable, home in design.measured_by.items()
         }
         self.data_nodes = sum(1 << node for node in self.data)
         self._varied = _variations((self.selections, *self.within, *self.data.items()))
         self.graph = self._without_redundant_data()
         # Data nodes whose NA can matter to a child.
-        self.live = [node for node in self.data if self.graph.children[node]]
+        read = union(self.graph.parents, graph.everything)
+        self.live = [node for node in self.data if read >> node & 1]
         self._switches = self.selections & union(self.graph.parents, sum(1 << node for node in self.live))
         self._contexts: dict[tuple[int, int], Graph] = {}
         self._projections: dict[tuple[int, int], Graph] = {}
@@ -137,7 +138,8 @@ class Setting:
         """A data node acts as its variable on any selection nested in the one that measures it."""
         graph = self.design.graph
         parents = [found & ~self.population for found in graph.parents]
-        for node, (variable, selection) in self.data.items():
+        for node in bits(union(graph.parents, graph.everything) & self.data_nodes):
+            variable, selection = self.data[node]
             for child in bits(graph.children[node]):
                 if not selection & ~self.enclosing[child]:
                     parents[child] = parents[child] & ~(1 << node) | variable
@@ -259,7 +261,9 @@ class Setting:
         graph = self.graph
         events = probability.outcome, probability.given, probability.do
         fixed = [(graph.index[node], value) for event in events for node, value in event if isinstance(value, int)]
+        outcome, given, do = [graph.mask([node for node, _ in event if node != POPULATION]) for event in events]
+        if not fixed:
+            return self.vary(Term(outcome, given, do))
         at = [sum(1 << node for node, value in fixed if value == level) & self.selections for level in (1, 0)]
         levels = tuple(sorted(pair for pair in fixed if not self.selections >> pair[0] & 1))
-        outcome, given, do = (graph.mask(node for node, _ in event if node != POPULATION) for event in events)
         return self.vary(Term(outcome, given, do, at[0], at[1], levels))

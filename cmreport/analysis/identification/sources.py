@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 
 from cmreport.analysis.identification import calculus
 from cmreport.analysis.identification.proof import Move, Proof, follow
@@ -18,31 +19,38 @@ EXTERNAL = "external"
 class Sources:
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
-        design, graph = setting.design, setting.graph
         self.external = []
-        for law in design.external:
+        for law in setting.design.external:
             with suppress(DeadEndError):
                 self.external.append(setting.term(law.term))
-        # Records link only inside a frame: each frame's selection (0 for the population), with its nodes.
-        self.frames: dict[int, int] = {}
+
+    @cached_property
+    def _frames(self) -> dict[int, int]:
+        """Records link only inside a frame: each frame's selection (0 for the population), with its nodes."""
+        design, graph = self.setting.design, self.setting.graph
+        frames: dict[int, int] = {}
         for name in graph.nodes:
             if (home := design.home(name)) is not None and name != POPULATION:
-                frame = graph.mask([design.frame(home)]) & setting.selections if setting.unknown else 0
-                self.frames[frame] = self.frames.get(frame, 0) | graph.mask([name])
-        self._starred = {v: data_node(v) for v, home in design.measured_by.items() if home != POPULATION}
+                frame = graph.mask([design.frame(home)]) & self.setting.selections
+                frames[frame] = frames.get(frame, 0) | graph.mask([name])
+        return frames
+
+    @cached_property
+    def _starred(self) -> dict[str, str]:
+        return {v: data_node(v) for v, home in self.setting.design.measured_by.items() if home != POPULATION}
 
     def on_record(self, term: Term) -> bool:
         setting = self.setting
         selected = term.ones & term.given
         if term.do or setting.need(term.given) & ~selected or setting.need(term.outcome) & ~term.ones:
             return False
-        unseen = term.nodes & setting.unknown
         if not setting.unknown:
-            return not term.nodes & ~self.frames.get(0, 0)
+            return not term.nodes & setting.variables & ~setting.recorded
+        unseen = term.nodes & setting.unknown
         shown = (setting.innermost(term.outcome, term.ones) | setting.innermost(term.given, term.ones)) & ~unseen
         return not unseen & ~selected and any(
             not shown & ~nodes and not frame & ~selected and not unseen & ~setting.enclosed(frame)
-            for frame, nodes in self.frames.items()
+            for frame, nodes in self._frames.items()
         )
 
     def recorded(self, term: Term) -> Probability:

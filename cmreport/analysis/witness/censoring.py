@@ -17,7 +17,7 @@ from cmreport.analysis.witness.subgraphs import along, induced, joined, only
 from cmreport.analysis.witness.submodel import enclosing, events
 from cmreport.model.design import POPULATION, Design, underlying
 from cmreport.model.expression import Probability
-from cmreport.model.graph import Graph, Path
+from cmreport.model.graph import Graph, Path, union
 
 
 class Premises:
@@ -73,18 +73,18 @@ def _colluding_paths(premises: Premises) -> Iterator[Path]:
     design, graph = premises.design, premises.projection.graph
     named = (premises.outcome | premises.given) & ~premises.taken
     nests = {name: graph.mask(design.chain(name)) for name in design.selections}
-    inside = dict.fromkeys(nests, 0)
-    for name in nests:
-        for outer in graph.names(nests[name]):
-            inside[outer] |= graph.mask([name])
+    named_selections = graph.names(named & graph.mask(nests))
     for variable, home in premises.partial.items():
-        node = graph.mask([variable])
+        node = 1 << (i := graph.index[variable])
         if not node & (named | premises.do):
             continue
-        i = graph.index[variable]
         first = graph.children[i] | (0 if node & premises.do else graph.siblings[i])
+        # A path's second node is the selection or a collider.
+        if not (first | graph.parents[i]) & nests[home] and not first & named:
+            continue
         for selection in graph.names(nests[home] & ~premises.taken):
-            colliders = named & ~node & ~nests[selection] & ~inside[selection]
+            inside = graph.mask([name for name in named_selections if nests[name] >> graph.index[selection] & 1])
+            colliders = named & ~node & ~nests[selection] & ~inside
             path = _collider_path(graph, variable, first, selection, colliders, node & premises.outcome != 0)
             if path is None:
                 continue
@@ -126,7 +126,7 @@ def _criss_cross(premises: Premises) -> CrissCross | None:
     design, graph = premises.design, premises.projection.graph
     usable = ~premises.do & ~graph.mask(name for law in premises.revealed for name in graph.names(law))
     partial = graph.mask(premises.partial) & usable
-    for y in graph.names(partial):
+    for y in graph.names(partial & union(graph.parents, graph.mask(design.selections))):
         effects = graph.children[graph.index[y]]
         second = premises.partial[y]
         causes = graph.parents[graph.index[second]]

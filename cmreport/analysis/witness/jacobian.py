@@ -34,21 +34,24 @@ class Space:
     def __init__(self, submodel: Submodel) -> None:
         self.submodel = submodel
         self.rows = {name: row for row, name in enumerate((POPULATION, *submodel.levels))}
-        self.shapes = [submodel.shape(mechanism) for mechanism in submodel.mechanisms]
+        self.shapes = submodel.shapes
         self.offsets = list(accumulate(map(prod, self.shapes), initial=0))
         self.entries = self.offsets[-1]
         widths = np.array([shape[-1] for shape in self.shapes]).repeat([prod(shape[:-1]) for shape in self.shapes])
         self.row_starts = widths.cumsum() - widths
         self.row = np.arange(len(widths)).repeat(widths)
+        self._nestings: dict[frozenset[str], Nesting] = {}
         self.free = (np.arange(self.entries) != self.row_starts[self.row]).nonzero()[0]
 
     def nesting(self, actions: frozenset[str]) -> Nesting:
         rows, submodel = self.rows, self.submodel
-        return Nesting(
-            (1, *submodel.levels.values()),
-            tuple([0 if mechanism.name in actions else rows[mechanism.gate] for mechanism in submodel.mechanisms]),
-            tuple([(rows[reading.variable], rows[reading.gate]) for reading in submodel.readings]),
-        )
+        if actions not in self._nestings:
+            self._nestings[actions] = Nesting(
+                (1, *submodel.levels.values()),
+                tuple([0 if mechanism.name in actions else rows[mechanism.gate] for mechanism in submodel.mechanisms]),
+                tuple([(rows[reading.variable], rows[reading.gate]) for reading in submodel.readings]),
+            )
+        return self._nestings[actions]
 
     def probabilities(self, logits: Array) -> Array:
         """All the tables' entries in a row, and then the constant one."""

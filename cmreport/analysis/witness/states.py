@@ -45,7 +45,7 @@ class Cells(NamedTuple):
         return np.bincount(self.cell, weights)[: self.size]
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=512)
 def cells(nesting: Nesting, event: RowEvent) -> Cells:
     """The cells that are possible, in order, with one state of each as an example."""
     values = states(nesting)

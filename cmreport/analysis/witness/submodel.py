@@ -46,16 +46,19 @@ class Submodel:
         found = {mechanism.name: mechanism.levels for mechanism in self.mechanisms}
         return found | {reading.name: found[reading.variable] + 1 for reading in self.readings}
 
-    def shape(self, mechanism: Mechanism) -> tuple[int, ...]:
-        return (*map(self.levels.__getitem__, mechanism.parents), mechanism.levels)
+    @cached_property
+    def shapes(self) -> list[tuple[int, ...]]:
+        """The shape of each mechanism's table."""
+        size = self.levels.__getitem__
+        return [(*map(size, mechanism.parents), mechanism.levels) for mechanism in self.mechanisms]
 
     @property
     def states(self) -> int:
-        return prod(mechanism.levels for mechanism in self.mechanisms)
+        return prod([mechanism.levels for mechanism in self.mechanisms])
 
     @property
     def entries(self) -> int:
-        return sum(prod(self.shape(mechanism)) for mechanism in self.mechanisms)
+        return sum(map(prod, self.shapes))
 
 
 def events(term: Probability) -> Event:
