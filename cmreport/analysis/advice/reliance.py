@@ -43,7 +43,7 @@ def reliance(variants: Variants, term: Probability, derivation: Derivation) -> R
         if len(group) > 1:
             waiting += [group[: len(group) // 2], group[len(group) // 2 :]]
         else:
-            (breaking if outcome.failure else unsettled).update(group)
+            (breaking if outcome.refuted or outcome.failure else unsettled).update(group)
     return Reliance(
         tuple(addition for addition in screened if addition in breaking),
         tuple(addition for addition in screened if addition in unsettled),

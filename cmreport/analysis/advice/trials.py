@@ -28,9 +28,10 @@ FEW_TRIES, TRIES = 2, 16
 
 @dataclass
 class Outcome:
-    """A formula, or the part of the graph on which the query provably fails, or neither."""
+    """A formula, or the part of the graph on which the query fails, or neither. If `refuted`, there is such a part."""
 
     identified: bool = False
+    refuted: bool = False
     find_failure: Callable[[], Subgraph | None] = lambda: None
 
     @cached_property
@@ -92,25 +93,35 @@ class Trials:
         identifier, term = self.variants.identifier(changes), self.term
         design, failure_among = identifier.design, partial(self.variants.failure, term, changes)
         if censoring := censoring_witness(design, term):
-            return Outcome(False, lambda: censoring.subgraph)
-        if not expect_formula and (failure := failure_among(self.variants.precedents(term, changes))):
-            return Outcome(False, lambda: failure)
+            return Outcome(refuted=True, find_failure=lambda: censoring.subgraph)
+        if not expect_formula and (precedent := failure_among(self.variants.precedents(term, changes))):
+            # A precedent settles the run, but the design's own smallest failure is the better guide to a rescue.
+            def smallest() -> Subgraph:
+                own = _hedged(identifier, term) or failure_among(islice(Candidates(design, term), TRIES))
+                return own or precedent
+
+            return Outcome(refuted=True, find_failure=smallest)
         if identifier.is_evident(term):
             return Outcome(identified=True)
         if expect_formula:
             return Outcome()
-        if witness := (hedge := identifier.hedge(term)) and hedge_witness(design, term, hedge):
-            return Outcome(False, lambda: witness.subgraph)
+        if failure := _hedged(identifier, term):
+            return Outcome(refuted=True, find_failure=lambda: failure)
         searched, candidates = self._fruitless_left > 0, Candidates(design, term)
         every = islice(candidates, TRIES) if searched else iter(candidates.likely)
         likely = islice(every, len(candidates.likely) + FEW_TRIES)
         if failure := failure_among(likely):
-            return Outcome(False, lambda: failure)
+            return Outcome(refuted=True, find_failure=lambda: failure)
         if searched and identifier.derivation(term, self.effort):
             return Outcome(identified=True)
         # Without selections or external laws the search ends quickly, at a hedge.
         self._fruitless_left -= bool(design.selections or design.external)
-        return Outcome(False, lambda: failure_among(every))
+        return Outcome(find_failure=lambda: failure_among(every))
+
+
+def _hedged(identifier: Identifier, term: Probability) -> Subgraph | None:
+    witness = (hedge := identifier.hedge(term)) and hedge_witness(identifier.design, term, hedge)
+    return witness.subgraph if witness else None
 
 
 def _using(changes: Sequence[Change], candidates: Iterable[Candidate]) -> Iterable[Candidate]:
