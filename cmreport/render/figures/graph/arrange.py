@@ -85,16 +85,21 @@ def _order(beam: Beam, nodes: Iterable[int], eager: bool) -> list[int]:
 
 def _repaired(beam: Beam, best: Placement, count: int, size: int) -> Placement:
     tried, trouble, price = [1.0] * len(best.spots), _trouble(beam, best), beam.appraise(best.spots)
+    in_vain: set[frozenset[int]] = set()
     for _ in range(count):
         group = [max(range(len(tried)), key=lambda v: trouble[v] / tried[v] ** 2)]
         tried[group[0]] += 1
         while len(group) < size and (near := [u for v in group for _, u in beam.touching[v] if u not in group]):
             group.append(max(near, key=lambda u: (trouble[u] + 1) / len(beam.touching[u]) / tried[u]))
             tried[group[-1]] += 0.3
+        if frozenset(group) in in_vain:
+            continue
+        in_vain.add(frozenset(group))
         rest, order = beam.lift(best, group), _order(beam, group, eager=False)
         better, _ = beam.search(rest, order, 2 * size - 2, beam.follow(rest, order, best.spots).price - 0.01)
         if better and (appraised := beam.appraise(better.spots)) < price:
             best, trouble, price = better, _trouble(beam, better), appraised
+            in_vain.clear()
     return best
 
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
 from heapq import heappush, heappushpop
 from math import inf
 from operator import or_
-from typing import NamedTuple
 
 from cmreport.render.figures.graph.grid import Grid
 from cmreport.render.figures.graph.levels import Levels
-from cmreport.render.figures.graph.offers import Contact, Offer, Offers
+from cmreport.render.figures.graph.offers import Contact, Offering, Offers
 from cmreport.render.figures.graph.room import Room
-from cmreport.render.figures.graph.sketch import LANE, Sketch
+from cmreport.render.figures.graph.sketch import LANE, Forms, Sketch
 
 # Prices, in crossings. Ink that two edges share stands for a crossing, and ink on a card for a detour.
 SHARED_PIXEL = 0.9
@@ -25,9 +25,16 @@ SWAPPED = 3.0
 SLACK = 6.0
 TRIES = 12
 UNPLACED = -1
+# More than any error of rounding in a price.
+_HAIR = 1e-6
+
+# An edge as one end sees it: the other end, whether that is the head, its forms, their price for meeting a card and
+# for each pixel of it, and the edges that may share its trunk.
+Stroke = tuple[int, bool, Forms, float, float, list[int]]
 
 
-class Placement(NamedTuple):
+@dataclass(slots=True)
+class Placement:
     """Each node's spot and each edge's ink; then, as bitmaps, all ink, all cards, the room left and used lanes."""
 
     price: float
@@ -58,7 +65,12 @@ class Beam:
             self.touching[link.tail].append((e, link.head))
             self.touching[link.head].append((e, link.tail))
             leaving.setdefault((link.tail, link.style), []).append(e)
-        self.siblings = [leaving[link.tail, link.style][:12] for link in self.links]
+        self.strokes: dict[Contact, Stroke] = {}
+        for e, (link, forms) in enumerate(zip(self.links, self.sketch.forms, strict=True)):
+            # An arc for a hidden cause is bent anyway.
+            weight, siblings = 1 if link.directed else 0.5, leaving[link.tail, link.style][:12]
+            for u in link[:2]:
+                self.strokes[e, u] = u, u == link.head, forms, weight * DETOUR, weight * CARD_PIXEL, siblings
         self.weights = [sum(1 + self.links[e].step for e, _ in contacts) for contacts in self.touching]
         self.rivals: list[list[tuple[int, ...]]] = [[] for _ in grid.cells]
         for four in levels.rivals:
@@ -83,8 +95,8 @@ class Beam:
         """Add the nodes at spots that are known to be free."""
         for v in nodes:
             contacts = self._contacts(v, placement)
-            offers = [self.offers.single(v, contacts, spots, spots[v])]
-            (placement,) = self._extend([placement], v, contacts, [offers], 1, inf)
+            offers = self.offers.only(v, contacts, spots)
+            (placement,) = self._extend([placement], v, contacts, offers, 1, inf, SLACK)
         return placement
 
     def search(
@@ -94,8 +106,10 @@ class Beam:
         beam = [start]
         for k, v in enumerate(nodes):
             contacts = self._contacts(v, beam[0])
-            offers = self.offers.for_node(v, contacts, [placement.spots for placement in beam], guided)
-            if not (beam := self._extend(beam, v, contacts, offers, width, limit)):
+            offers = self.offers.for_node(v, contacts, guided)
+            # After the last node only the cheapest placement matters.
+            slack = SLACK if k + 1 < len(nodes) else _HAIR
+            if not (beam := self._extend(beam, v, contacts, offers, width, limit, slack)):
                 return None, k
         return beam[0], len(nodes)
 
@@ -103,14 +117,14 @@ class Beam:
         """A truer price than the search's: with empty lanes closed up, and short edges drawn first among all cards."""
         lanes = {lane: k for k, lane in enumerate(sorted({spot // LANE for spot in spots}))}
         closed = [lanes[spot // LANE] * LANE + spot % LANE for spot in spots]
-        drawn = self.empty._replace(spots=closed, inks=self.empty.inks[:], cards=self._cards(closed))
+        drawn = Placement(0.0, closed, self.empty.inks[:], 0, self._cards(closed), 0, 0)
         price = OWN_LANE * len(lanes) + sum(self.offers.single(v, (), closed, spot)[0] for v, spot in enumerate(closed))
         price += sum(_swapped([closed[u] for u in four]) for fours in self.rivals for four in fours) / 4
         extents = [closed[link.head] - closed[link.tail] for link in self.links]
         for least, e in sorted((self.sketch.prices[e][extent], e) for e, extent in enumerate(extents)):
             tail, head = self.links[e][:2]
-            price, (drawn.inks[e],) = self._draw(drawn, tail, closed[tail], [(e, head)], price + least, inf)
-            drawn = drawn._replace(ink=drawn.ink | drawn.inks[e])
+            price, (drawn.inks[e],) = self._draw(drawn, closed[tail], [self.strokes[e, head]], price + least, inf)
+            drawn.ink |= drawn.inks[e]
         return price
 
     def _cards(self, spots: Sequence[int]) -> int:
@@ -125,81 +139,102 @@ class Beam:
         beam: Sequence[Placement],
         v: int,
         contacts: Sequence[Contact],
-        offers: Iterable[Sequence[Offer]],
+        offers: Offering,
         width: int,
         limit: float,
+        slack: float,
     ) -> list[Placement]:
         """The cheapest ways, under `limit`, to add a node to any of these placements of the same other nodes."""
         shifts, stamp, size = self.sketch.shifts, self.sketch.stamps[v], self.sketch.sizes[v]
         rivals = [four for four in self.rivals[v] if all(u == v or beam[0].spots[u] != UNPLACED for u in four)]
-        first, row = self.room.place(v, 0), self.grid.slots - LANE
-        kept: list[tuple[float, int, int, list[int]]] = []
-        for index, (placement, options) in enumerate(zip(beam, offers, strict=True)):
-            so_far, spots, _, ink, _, room, lanes = placement
-            tries = TRIES
-            for price, spot in options:
+        places, strokes = self.room.places[v], [self.strokes[contact] for contact in contacts]
+        kept: list[tuple[float, int, int, list[int], int]] = []
+        for index, placement in enumerate(beam):
+            so_far, spots, ink, lanes = placement.price, placement.spots, placement.ink, placement.lanes
+            room = placement.room
+            if so_far >= limit:
+                break
+            tries, free = TRIES, self.room.plane(room, v)
+            for price, spot in offers(spots):
                 price += so_far
                 if price >= limit or not tries:
                     break
-                if not room >> first + spot + spot // LANE * row & 1:
+                bit, lane = places[spot]
+                if not free >> bit & 1:
                     continue
                 tries -= 1
-                if not lanes >> spot // LANE & 1:
+                if not lanes >> lane & 1:
                     price += OWN_LANE
                 if covered := stamp << shifts[spot] & ink:
+                    if price + DETOUR >= limit:
+                        continue
                     price += DETOUR * (1.1 + 0.3 * covered.bit_count() / size)
                 if price >= limit:
                     continue
-                price, lines = self._draw(placement, v, spot, contacts, price, limit)
-                for four in rivals if price < limit else ():
+                price, lines = self._draw(placement, spot, strokes, price, limit)
+                if price >= limit:
+                    continue
+                for four in rivals:
                     price += _swapped([spot if u == v else spots[u] for u in four])
-                if price < limit and self.room.suffices(room & self.room.left_by(v, spot)):
-                    (heappush if len(kept) < width else heappushpop)(kept, (-price, -index, spot, lines))
-                    limit = min(-kept[0][0] if len(kept) == width else limit, limit, price + SLACK)
+                if price < limit and self.room.suffices(left := room & self.room.left_by(v, spot)):
+                    (heappush if len(kept) < width else heappushpop)(kept, (-price, -index, spot, lines, left))
+                    if len(kept) == width and -kept[0][0] < limit:
+                        limit = -kept[0][0]
+                    if price + slack < limit:
+                        limit = price + slack
         return [
-            self._added(beam[-index], v, spot, -price, contacts, lines)
-            for price, index, spot, lines in sorted(kept, reverse=True)
+            self._added(beam[-index], v, spot, -price, contacts, lines, left)
+            for price, index, spot, lines, left in sorted(kept, reverse=True)
             if -price <= limit
         ]
 
     def _draw(
-        self, placement: Placement, v: int, spot: int, contacts: Sequence[Contact], price: float, limit: float
+        self, placement: Placement, spot: int, strokes: Sequence[Stroke], price: float, limit: float
     ) -> tuple[float, list[int]]:
         """The price once the node's edges have taken their cheapest forms, and their ink. Gives up past `limit`."""
-        _, spots, inks, ink, cards, _, _ = placement
+        spots, ink, cards = placement.spots, placement.ink, placement.cards
         lines: list[int] = []
-        links, all_forms, shifts = self.links, self.sketch.forms, self.sketch.shifts
-        for e, u in contacts:
-            link = links[e]
-            tail, head = (spot, spots[u]) if link.tail == v else (spots[u], spot)
-            back, forms = all_forms[e][head - tail]
+        shifts, chosen = self.sketch.shifts, None
+        for u, outward, all_forms, detour, card_pixel, siblings in strokes:
+            if chosen:
+                ink |= chosen
+            tail, head = (spot, spots[u]) if outward else (spots[u], spot)
+            back, forms = all_forms[head - tail]
             shift, best, chosen = shifts[tail] - back, limit - price, None
             for extra, line in forms:
                 if (cost := extra) >= best:
                     break
                 line <<= shift
                 if hit := line & cards:
-                    # An arc for a hidden cause is bent anyway.
-                    weight = 1 if link.directed else 0.5
-                    if (cost := cost + weight * DETOUR) >= best:
+                    if (cost := cost + detour) >= best:
                         continue
-                    cost += weight * CARD_PIXEL * hit.bit_count()
-                if cost < best and (shared := line & ink):
-                    # Elbows from one card share their trunk.
-                    for sibling in self.siblings[e] if extra else ():
-                        shared ^= shared & inks[sibling]
+                    if (cost := cost + card_pixel * hit.bit_count()) >= best:
+                        continue
+                if shared := line & ink:
+                    if extra:
+                        # Elbows from one card share their trunk.
+                        for sibling in siblings:
+                            shared ^= shared & placement.inks[sibling]
+                    if shared and cost + SHARED_PIXEL >= best:
+                        continue
                     cost += SHARED_PIXEL * shared.bit_count() ** 0.85
                 if cost < best:
                     best, chosen = cost, line
             if chosen is None:
                 return inf, lines
             price += best
-            ink |= chosen
             lines.append(chosen)
         return price, lines
 
     def _added(
-        self, to: Placement, v: int, spot: int, price: float, contacts: Sequence[Contact], lines: Sequence[int]
+        self,
+        to: Placement,
+        v: int,
+        spot: int,
+        price: float,
+        contacts: Sequence[Contact],
+        lines: Sequence[int],
+        room: int,
     ) -> Placement:
         spots, inks, ink = to.spots[:], to.inks[:], to.ink
         spots[v] = spot
@@ -207,5 +242,4 @@ class Beam:
             inks[e] = line
             ink |= line
         cards = to.cards | self.sketch.stamps[v] << self.sketch.shifts[spot]
-        room = to.room & self.room.left_by(v, spot)
         return Placement(price, spots, inks, ink, cards, room, to.lanes | 1 << spot // LANE)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from operator import add, itemgetter
 
 from cmreport.render.figures.graph.grid import Grid
@@ -17,6 +17,9 @@ OFF_AIM = 0.1
 Offer = tuple[float, int]
 # An edge, and the node at its other end.
 Contact = tuple[int, int]
+# From a list of the other nodes' spots to a node's offers, cheapest first.
+Offering = Callable[[Sequence[int]], list[Offer]]
+_PRICE = itemgetter(0)
 
 
 class Offers:
@@ -26,8 +29,9 @@ class Offers:
         self, levels: Levels, grid: Grid, prices: Sequence[Prices], windows: Sequence[tuple[int, int]]
     ) -> None:
         self.levels, self.prices = levels, prices
+        # In rising order, which settles ties between offers.
         self.spots = [
-            [lane * LANE + slot for slot in range(first, last + 1) for lane in grid.lanes[band]]
+            [lane * LANE + slot for lane in grid.lanes[band] for slot in range(first, last + 1)]
             for band, (first, last) in zip(levels.bands, windows, strict=True)
         ]
         self.aims = _aims(levels, grid)
@@ -44,19 +48,23 @@ class Offers:
             price += self.prices[e][spots[u] - spot if self.levels.links[e].tail == v else spot - spots[u]]
         return price, spot
 
-    def for_node(
-        self, v: int, contacts: Sequence[Contact], placements: Iterable[Sequence[int]], guided: bool
-    ) -> Iterator[list[Offer]]:
-        """The offers, cheapest first, for each list of the other nodes' spots."""
+    def only(self, v: int, contacts: Sequence[Contact], spots: Sequence[int]) -> Offering:
+        """Just the spot that the node has in this list."""
+        return lambda _: [self.single(v, contacts, spots, spots[v])]
+
+    def for_node(self, v: int, contacts: Sequence[Contact], guided: bool) -> Offering:
         deciding, own = itemgetter(v, *(u for _, u in contacts)), self._own(v, guided)
         known: dict[object, list[Offer]] = {}
-        for spots in placements:
-            if (key := deciding(spots)) not in known:
+
+        def offers(spots: Sequence[int]) -> list[Offer]:
+            if (found := known.get(key := deciding(spots))) is None:
                 prices = iter(own)
                 for e, u in contacts:
                     prices = map(add, prices, self._column(v, e, spots[u]))
-                known[key] = sorted(zip(prices, self.spots[v], strict=True))
-            yield known[key]
+                found = known[key] = sorted(zip(prices, self.spots[v], strict=True), key=_PRICE)
+            return found
+
+        return offers
 
     def _own(self, v: int, guided: bool) -> list[float]:
         if (v, guided) not in self.own:

@@ -15,7 +15,10 @@ from cmreport.render.figures.graph.sketch import LANE
 
 
 class Room:
-    """`start` is the room on an empty grid, and `windows` are each node's first and last slot there."""
+    """`start` is the room on an empty grid, and `windows` are each node's first and last slot there.
+
+    `places` gives, for each node and spot, where its bit is in the node's plane, and its lane.
+    """
 
     def __init__(self, levels: Levels, grid: Grid) -> None:
         self.levels, self.grid = levels, grid
@@ -27,9 +30,22 @@ class Room:
             ((1 << size) - 1) // ((1 << grid.slots) - 1) << plane
             for size, plane in zip(sizes, self.planes, strict=False)
         ]
+        self.masks = [(1 << size) - 1 for size in sizes]
+        bits = [
+            {
+                lane * LANE + slot: (k * grid.slots + slot, lane)
+                for k, lane in enumerate(lanes)
+                for slot in range(grid.slots)
+            }
+            for lanes in grid.lanes
+        ]
+        self.places = [bits[band] for band in levels.bands]
         self.guards = sum(1 << plane - 1 for plane in self.planes[1:])
         self.full = (1 << self.planes[-1]) - 1 - self.guards
-        self.mates = [[u for u, other in enumerate(levels.bands) if other == band] for band in levels.bands]
+        self.mates = [
+            [(u, self._apart(u, v) - 1) for u, other in enumerate(levels.bands) if other == band and u != v]
+            for v, band in enumerate(levels.bands)
+        ]
         self.windows = self._windows()
         # Pins may be at odds with the causal order, which is then only a wish.
         arrows = (link for links in levels.parents for link in links)
@@ -42,22 +58,21 @@ class Room:
             for u, steps in ancestors.items():
                 self.after[u][v] = steps
         self.start = sum(self.combs[v] * _run(first, last) for v, (first, last) in enumerate(self.windows))
-        self.ordering: dict[tuple[int, int], int] = {}
+        self.ordering: dict[tuple[int, int], tuple[int, int]] = {}
         self.leaving: dict[tuple[int, int], int] = {}
 
-    def place(self, v: int, spot: int) -> int:
-        """Where a node's bit for this spot is."""
-        return self.planes[v] + (spot // LANE - self.lanes[v].start) * self.grid.slots + spot % LANE
+    def plane(self, room: int, v: int) -> int:
+        """A node's own part of the room."""
+        return room >> self.planes[v] & self.masks[v]
 
     def left_by(self, v: int, spot: int) -> int:
         """What a card at this spot leaves open."""
         if (left := self.leaving.get((v, spot))) is None:
-            slot, last, closed = spot % LANE, self.grid.slots - 1, self._disorder(v, spot % LANE)
-            for u in self.mates[v]:
-                if u != v:
-                    reach = self._apart(u, v) - 1
-                    closed |= _run(max(0, slot - reach), min(last, slot + reach)) << self.place(u, spot - slot)
-            left = self.leaving[v, spot] = self.full & ~closed
+            lane, slot = divmod(spot, LANE)
+            if (found := self.ordering.get((v, slot))) is None:
+                found = self.ordering[v, slot] = self.full & ~self._disorder(v, slot), self._crowded(v, slot)
+            ordered, crowded = found
+            left = self.leaving[v, spot] = ordered & ~(crowded << (lane - self.lanes[v].start) * self.grid.slots)
         return left
 
     def suffices(self, room: int) -> bool:
@@ -65,13 +80,18 @@ class Room:
         return room + self.full & self.guards == self.guards
 
     def _disorder(self, v: int, slot: int) -> int:
-        if (closed := self.ordering.get((v, slot))) is None:
-            last, closed = self.grid.slots - 1, 0
-            for u, steps in self.before[v].items():
-                closed |= self.combs[u] * _run(max(0, slot - steps + 1), last)
-            for u, steps in self.after[v].items():
-                closed |= self.combs[u] * _run(0, min(last, slot + steps - 1))
-            self.ordering[v, slot] = closed
+        last, closed = self.grid.slots - 1, 0
+        for u, steps in self.before[v].items():
+            closed |= self.combs[u] * _run(max(0, slot - steps + 1), last)
+        for u, steps in self.after[v].items():
+            closed |= self.combs[u] * _run(0, min(last, slot + steps - 1))
+        return closed
+
+    def _crowded(self, v: int, slot: int) -> int:
+        """What a card in the first lane of its band closes to the others there."""
+        last, closed = self.grid.slots - 1, 0
+        for u, reach in self.mates[v]:
+            closed |= _run(max(0, slot - reach), min(last, slot + reach)) << self.planes[u]
         return closed
 
     def _apart(self, u: int, v: int) -> int:
