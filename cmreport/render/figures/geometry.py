@@ -52,6 +52,10 @@ class Box(NamedTuple):
     def holds(self, point: complex) -> bool:
         return self.left <= point.real <= self.right and self.top <= point.imag <= self.bottom
 
+    def holds_any(self, points: Iterable[complex]) -> bool:
+        left, top, right, bottom = self
+        return any(left <= point.real <= right and top <= point.imag <= bottom for point in points)
+
     def exit(self, inside: complex, outside: complex) -> complex:
         """Where the line from a point inside to a point outside leaves the box."""
         step = outside - inside

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
+from itertools import pairwise
 from math import floor
 
 from cmreport.render.figures.geometry import Box, Piece, sample
@@ -20,6 +21,7 @@ HASTE = 1.5
 PAST_THE_HEAD = 120.0
 # A pixel is x * _COLUMN + y. With a power of two, the pixels of a level line would all collide in a set.
 _COLUMN = 100_003
+_NO_CARDS: dict[int, int] = {}
 
 # A card, and which of its corners; -1 is its centre.
 Corner = tuple[int, int]
@@ -53,45 +55,60 @@ def thickened(path: set[int]) -> set[int]:
     return path.union([pixel + step for step in (1, -1, _COLUMN, -_COLUMN) for pixel in path])
 
 
+def _owners(boxes: Sequence[Box]) -> dict[int, dict[int, int]]:
+    """The card at each x and y, in pixels. Columns that pass through the same cards are one object."""
+    sides = [[int(side / PIXEL) for side in box.grown(CLEARANCE)] for box in boxes]
+    cards = [(x0, x1 + 1, dict.fromkeys(range(y0, y1 + 1), v)) for v, (x0, y0, x1, y1) in enumerate(sides)]
+    owners: dict[int, dict[int, int]] = {}
+    for start, stop in pairwise(sorted({x for card in cards for x in card[:2]})):
+        column: dict[int, int] = {}
+        for left, right, rows in cards:
+            if left <= start < right:
+                column |= rows
+        owners |= dict.fromkeys(range(start, stop), column)
+    return owners
+
+
 class Field:
     """Coordinates must be positive."""
 
     def __init__(self, boxes: Sequence[Box], left: float, right: float) -> None:
         self.boxes, self.left, self.right = boxes, left, right
-        self.columns = range(floor(left / PIXEL) * _COLUMN, (floor(right / PIXEL) + 1) * _COLUMN)
-        self.owner: dict[int, int] = {}
-        for v, box in enumerate(boxes):
-            x0, y0, x1, y1 = (int(side / PIXEL) for side in box.grown(CLEARANCE))
-            for x in range(x0 * _COLUMN, x1 * _COLUMN + 1, _COLUMN):
-                self.owner.update(dict.fromkeys(range(x + y0, x + y1 + 1), v))
+        self.owners = _owners(boxes)
+        self.strip = {x: self.owners.get(x, _NO_CARDS) for x in range(floor(left / PIXEL), floor(right / PIXEL) + 1)}
         self.turning = [box.grown(TURNS[0]).corners for box in boxes]
         self.ink: Counter[int] = Counter()
         self.turns: Counter[Corner] = Counter()
 
     def free(self, path: set[int], tail: int, head: int) -> bool:
         """Whether a path stays in the strip and meets no card but its own two."""
-        inside = self.columns.start <= min(path) and max(path) < self.columns.stop
-        return inside and set(map(self.owner.get, path)) <= {tail, head, None}
+        strip = self.strip
+        try:
+            return {strip[pixel // _COLUMN].get(pixel % _COLUMN) for pixel in path} <= {tail, head, None}
+        except KeyError:
+            return False
 
     def blocks(self, points: Iterable[complex], tail: int, head: int) -> bool:
         """Whether one of these points is on a third card."""
+        owners = self.owners
         for point in points:
-            owner = self.owner.get(floor(point.real / PIXEL) * _COLUMN + floor(point.imag / PIXEL), tail)
+            owner = owners.get(floor(point.real / PIXEL), _NO_CARDS).get(floor(point.imag / PIXEL), tail)
             if owner != tail and owner != head:
                 return True
         return False
 
     def shared(self, path: set[int]) -> float:
         """How many of these pixels lie on or next to an edge. A trunk counts for little more than one edge."""
-        return sum([1 if count == 1 else 1.5 for count in map(self.ink.get, path) if count])
+        counts = list(filter(None, map(self.ink.get, path)))
+        return 1.5 * len(counts) - 0.5 * counts.count(1)
 
     def _obstacle(self, start: complex, end: complex, ignored: tuple[int, int]) -> int | None:
         """The first card on a straight line."""
         count = int(abs(end - start) / PIXEL) + 1
-        point, step, owner = start / PIXEL, (end - start) / (count * PIXEL), self.owner
+        point, step, owners = start / PIXEL, (end - start) / (count * PIXEL), self.owners
         for _ in range(count):
             point += step
-            found = owner.get(int(point.real) * _COLUMN + int(point.imag))
+            found = owners.get(int(point.real), _NO_CARDS).get(int(point.imag))
             if found is not None and found not in ignored:
                 return found
         return None
@@ -102,7 +119,7 @@ class Field:
             point = inner
             if further := TURNS[self.turns.get((v, k), 0) % len(TURNS)] - TURNS[0]:
                 point += further * complex(1 if k > 1 else -1, 1 if k % 2 else -1)
-                if any(end.holds(point) for end in ends) or not self.owner.keys().isdisjoint(pixels([point])):
+                if any(end.holds(point) for end in ends) or self.blocks([point], -1, -1):
                     point = inner
             yield (v, k), complex(min(max(point.real, self.left + 1), self.right - 1), point.imag)
 

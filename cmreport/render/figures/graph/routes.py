@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from math import inf
 
@@ -157,7 +157,9 @@ class _Router:
         return best, chosen
 
     def _crossing(self, link: Link, route: Route) -> float:
-        own = route.pixels.difference(*(other.ink for other in self.trunks.get(_trunk(link, route), ())))
+        own = route.pixels
+        for other in self.trunks.get(_trunk(link, route), ()):
+            own = own - other.ink
         tips = pixels(tip - way * 3.5 for tip, way in route.tips)
         crossed = self.field.shared(tips) + (not self.heads.isdisjoint(own))
         return SHARED_PIXEL * self.field.shared(own) + CROSSED_TIP * crossed
@@ -181,12 +183,18 @@ class _Router:
         return price
 
 
+@lru_cache(maxsize=512)
+def _rim(box: Box, gap: float) -> tuple[Box, Box]:
+    """Where routes to a card end, and where they may not turn."""
+    return (rim := box.grown(gap)), rim.grown(4)
+
+
 def _build(link: Link, boxes: Sequence[Box], corners: Sequence[complex], radius: float) -> Route | None:
     """The part of a path that lies between its two cards; None if that leaves no room for an arrowhead."""
-    tail = boxes[link.tail].grown(0 if link.directed else TIP_GAP)
-    head = boxes[link.head].grown(TIP_GAP)
+    tail, tail_zone = _rim(boxes[link.tail], 0 if link.directed else TIP_GAP)
+    head, head_zone = _rim(boxes[link.head], TIP_GAP)
     start, inner, end = corners[0], corners[1:-1], corners[-1]
-    if inner and (tail.grown(4).holds(inner[0]) or head.grown(4).holds(inner[-1])):
+    if inner and (tail_zone.holds(inner[0]) or head_zone.holds(inner[-1])):
         return None
     points = [tail.exit(start, corners[1]), *inner, head.exit(end, corners[-2])]
     tips = []
@@ -202,17 +210,17 @@ def _build(link: Link, boxes: Sequence[Box], corners: Sequence[complex], radius:
 def _glance(corners: Sequence[complex]) -> Iterator[complex]:
     """A few points of each leg, away from its ends."""
     for start, end in pairwise(corners):
-        count = int(abs(end - start) / GLANCE)
+        count = int(abs(leg := end - start) / GLANCE)
         for k in range(1, count):
-            yield start + (end - start) * (k / count)
+            yield start + leg * (k / count)
 
 
 def _reenters(link: Link, boxes: Sequence[Box], route: Route) -> bool:
     """Whether a bent route cuts through one of its own two cards."""
     if len(route.pieces) == 1 and len(route.pieces[0]) == 2:
         return False
-    tail, head = boxes[link.tail].grown(-0.1), boxes[link.head].grown(-0.1)
-    return any(tail.holds(point) or head.holds(point) for point in sample(route.pieces, 4))
+    points = sample(route.pieces, 4)
+    return any(boxes[v].grown(-0.1).holds_any(points) for v in link[:2])
 
 
 def _sure(link: Link, boxes: Sequence[Box], corners: Sequence[complex]) -> Route:
