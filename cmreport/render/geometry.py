@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from cmreport.render.fonts import text_width
@@ -121,9 +122,15 @@ def _extent(text: Text, outline: Outline, bold: bool, math_scale: float) -> tupl
             word = max(word, math_scale * (whole if whole <= SHORT_FORMULA else stretch) + 0.3)
             line += math_scale * whole + 0.1
         elif leaf:
-            word = max(word, *(text_width(part, 1.0, bold=True) for part in leaf.split(" ")))
-            line += text_width(leaf, 1.0, bold=bold)
+            longest, whole = _text_widths(leaf, bold)
+            word = max(word, longest)
+            line += whole
     return word + 0.1, max(word, line) + 0.2
+
+
+@lru_cache(maxsize=8192)
+def _text_widths(text: str, bold: bool) -> tuple[float, float]:
+    return max(text_width(word, 1.0, bold=True) for word in text.split(" ")), text_width(text, 1.0, bold=bold)
 
 
 def fitted_width(width: float, height: float, landscape: bool, room: float = TEXT_WIDTH) -> float:

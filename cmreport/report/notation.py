@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from cmreport.model.design import Design, underlying
 from cmreport.model.expression import (
@@ -29,6 +30,7 @@ from cmreport.report.symbols import Symbol, literal, node_symbols, value_symbols
 BREAK = r"\allowbreak "
 _ARROWS = {"->": r"\rightarrow", "<-": r"\leftarrow", "<->": r"\leftrightarrow"}
 _INVISIBLE = re.compile(r"\\node\{\d+\}|\\(?:allowbreak|text|mathrm|mathbf|frac|substack|big[lr]?)\b|\\[,;]")
+_COMMAND = re.compile(r"\\[A-Za-z]+")
 # Widths in characters: of an argument list that stays on one line, and of the widest stacked fraction.
 _UNBROKEN_WIDTH = 50
 _FRACTION_WIDTH = 62
@@ -36,10 +38,11 @@ _LISTED_UNDER_SUM = 22
 _LINES_UNDER_SUM = 3
 
 
+@lru_cache(maxsize=4096)
 def printed_width(latex: str) -> int:
     """Roughly how many characters wide the formula is."""
-    visible = re.sub(r"\\[A-Za-z]+", "x", _INVISIBLE.sub("", latex))
-    return len(re.sub("[{}_^ ]", "", visible)) + visible.count("=")
+    visible = _COMMAND.sub("x", _INVISIBLE.sub("", latex))
+    return len(visible) - sum(map(visible.count, "{}_^ ")) + visible.count("=")
 
 
 def _bracketed(latex: str) -> str:
@@ -79,6 +82,8 @@ class Notation:
         self._nodes = node_symbols(design)
         self._values, self._lettered = value_symbols(design, self._nodes)
         self._taken = {*self._nodes.values(), *self._values.values()}
+        self._printed_nodes: dict[tuple[str, str], str] = {}
+        self._printed_values: dict[tuple[str, str], str] = {}
 
     def key(self, node: str) -> int:
         return self.design.graph.index[node]
@@ -89,7 +94,9 @@ class Notation:
 
     def node(self, node: str, index: str = "") -> str:
         """The node's symbol, marked so that a page can light it up."""
-        return self._marked(node, self.symbol(node, index))
+        if (node, index) not in self._printed_nodes:
+            self._printed_nodes[node, index] = self._marked(node, self.symbol(node, index))
+        return self._printed_nodes[node, index]
 
     def nodes(self, nodes: Iterable[str], index: str = "") -> str:
         return _breakable_if_long(_listed(self.node(node, index) for node in nodes))
@@ -157,7 +164,9 @@ class Notation:
     def _value(self, symbol: str, scope: _Scope) -> str:
         if symbol in scope.bound:
             return self._marked(symbol, scope.bound[symbol].latex())
-        return self._marked(symbol, _starred(self._values, symbol).latex(scope.index))
+        if (key := (symbol, scope.index)) not in self._printed_values:
+            self._printed_values[key] = self._marked(symbol, _starred(self._values, symbol).latex(scope.index))
+        return self._printed_values[key]
 
     def _setting(self, node: str, value: Value, scope: _Scope) -> str:
         if isinstance(value, int):

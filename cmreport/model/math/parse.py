@@ -31,6 +31,7 @@ _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\s+|.", re.DOTALL)
 _NODE_OR_TOKEN = re.compile(r"\\node\{\d+\}\{(?:[^{}\\]|\\[A-Za-z]|\{[^{}\\]*\})*\}|" + _TOKEN.pattern, re.DOTALL)
 _INDEPENDENT = re.compile(r"(\\not\s*)(?:\\!\s*)*(?=\\perp)|\\(?:perp|bot)\s*(?:\\!\s*)+\\(?:perp|bot)(?![A-Za-z])")
 _ENDS = frozenset(("", "}", "&", "\\\\", "\\right", "\\end"))
+_SCRIPTS = frozenset(("_", "^", "'", "’", "′", "\\limits", "\\nolimits"))
 _SIZED = re.compile(r"([bB]igg?)([lrm]?)")
 _SIDES: dict[str, Kind] = {"": "ordinary", "l": "open", "r": "close", "m": "relation"}
 
@@ -58,8 +59,22 @@ def parse_or_quote(latex: str) -> Formula:
 
 
 @lru_cache(maxsize=4096)
-def _node(token: str) -> Item:
-    return _Parser(token, _TOKEN).item()
+def _atom(token: str, font: str) -> Item | None:
+    """The item that a token makes on its own, if it does. Most do, and the same few come again and again."""
+    if token.isalnum():
+        return Symbol(token, font=font)
+    if token.startswith("\\node{"):
+        return _Parser(token, _TOKEN).item()
+    if token in _ENDS or token in ("^", "_", "\\", "{"):
+        return None
+    if token[0] != "\\":
+        return Space(THICK) if token == "~" else commands.CHARACTERS.get(token, Symbol(token))
+    name = " " if token[1].isspace() else token[1:]
+    if symbol := commands.SYMBOLS.get(name):
+        return symbol._replace(font=font) if symbol.kind == "ordinary" else symbol
+    if name in commands.SPACES:
+        return Space(commands.SPACES[name])
+    return Break() if name == "allowbreak" else None
 
 
 class _Parser:
@@ -105,14 +120,15 @@ class _Parser:
             if token[0] == "\\" and token[1:] in commands.IGNORED:
                 self.take()
             else:
-                items.append(self.scripts(Group(()) if token in "^_'’′" else self.item()))
+                item = Group(()) if token in "^_'’′" else self.item()
+                items.append(self.scripts(item) if self.peek() in _SCRIPTS else item)
         return tuple(items)
 
     def scripts(self, base: Item) -> Item:
         below: Formula = ()
         above: Formula = ()
         limits = None
-        while (token := self.peek()) in ("_", "^", "'", "’", "′", "\\limits", "\\nolimits"):
+        while (token := self.peek()) in _SCRIPTS:
             self.take()
             if token == "_":
                 below += self.argument()
@@ -133,10 +149,8 @@ class _Parser:
 
     def item(self) -> Item:
         token = self.take()
-        if token.isalnum():
-            return Symbol(token, font=self.font)
-        if token.startswith("\\node{"):
-            return _node(token)
+        if (atom := _atom(token, self.font)) is not None:
+            return atom
         if token in _ENDS or token in "^_\\":
             raise MathError(f"unexpected {token}")
         self.depth += 1
@@ -146,20 +160,12 @@ class _Parser:
         if token == "{":
             item = Group(self.formula())
             self.expect("}")
-        elif token[0] == "\\":
-            item = self.command(" " if token[1].isspace() else token[1:])
-        elif token == "~":
-            item = Space(THICK)
         else:
-            item = commands.CHARACTERS.get(token, Symbol(token))
+            item = self.command(token[1:])
         self.depth -= 1
         return item
 
     def command(self, name: str) -> Item:
-        if symbol := commands.SYMBOLS.get(name):
-            return symbol._replace(font=self.font) if symbol.kind == "ordinary" else symbol
-        if name in commands.SPACES:
-            return Space(commands.SPACES[name])
         if name in commands.MATH_FONTS:
             outer, self.font = self.font, commands.MATH_FONTS[name]
             items = self.argument()
@@ -179,8 +185,6 @@ class _Parser:
 
     def structure(self, name: str) -> Item:
         match name:
-            case "allowbreak":
-                return Break()
             case "node":
                 key = self.text()
                 return Group(self.argument(), node=key if key.isascii() and key.isdigit() else "")

@@ -100,8 +100,8 @@ def spaced(formula: Formula, tight: bool = False) -> Iterator[Item]:
     while last > 0 and isinstance(formula[last], _BLANKS):
         last -= 1
     for index, item in enumerate(formula):
-        if not isinstance(item, _BLANKS):
-            kind = kind_of(item)
+        if type(item) not in _BLANKS:
+            kind = item.kind if type(item) is Symbol else kind_of(item)
             if kind == "binary" and (previous not in ("ordinary", "close") or index == last):
                 kind = "ordinary"
             if previous and (space := _space(previous, kind, tight)):

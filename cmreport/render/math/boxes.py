@@ -28,7 +28,7 @@ class Box(NamedTuple):
         return Box(self.html, self.width * scale, self.above * scale, self.below * scale)
 
     def inside(self, attributes: str, tag: str = "span") -> Box:
-        return self._replace(html=f"<{tag}{' ' * bool(attributes)}{attributes}>{self.html}</{tag}>")
+        return Box(f"<{tag}{' ' * bool(attributes)}{attributes}>{self.html}</{tag}>", *self[1:])
 
 
 Piece = Box | tree.Space | tree.Break
@@ -52,7 +52,7 @@ def space(width: float) -> Box:
 
 
 def row(pieces: Iterable[Piece]) -> Box:
-    boxes = [space(p.width) if isinstance(p, tree.Space) else p for p in pieces if not isinstance(p, tree.Break)]
+    boxes = [p if isinstance(p, Box) else space(p.width) for p in pieces if not isinstance(p, tree.Break)]
     if len(boxes) < 2:
         return boxes[0] if boxes else Box("", 0)
     html, widths, above, below, leans = zip(*boxes, strict=True)
@@ -94,7 +94,7 @@ def breakable(pieces: Sequence[Piece], room: float, whole: float) -> Box:
         if not isinstance(piece, Box):
             gap.append(piece)
             continue
-        if stretch and any(isinstance(between, tree.Break) for between in gap):
+        if gap and stretch and any(isinstance(between, tree.Break) for between in gap):
             close()
             html.append(row(gap).html or "\u200b")
         else:

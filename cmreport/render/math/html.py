@@ -9,6 +9,7 @@ from __future__ import annotations
 from functools import lru_cache
 from html import escape
 from itertools import groupby
+from math import inf
 from typing import NamedTuple
 
 from cmreport.model.math import commands, tree
@@ -39,7 +40,7 @@ def set_formula(formula: tree.Formula, room: float, whole: float, display: bool,
 @lru_cache(maxsize=8192)
 def math_widths(latex: str) -> tuple[float, float]:
     """Of the widest stretch between breaks, and of the whole, in em."""
-    pieces = _Setter(float("inf"), False, False).pieces(parse_or_quote(latex))
+    pieces = _Setter(inf, False, False).pieces(parse_or_quote(latex))
     stretches = [row(group).width for _, group in groupby(pieces, lambda piece: isinstance(piece, tree.Break))]
     return max(stretches, default=0.0), sum(stretches)
 
@@ -47,13 +48,13 @@ def math_widths(latex: str) -> tuple[float, float]:
 @lru_cache(maxsize=8192)
 def formula_width(formula: tree.Formula) -> float:
     """In em, when displayed."""
-    pieces = _Setter(float("inf"), True, False).pieces(formula)
+    pieces = _Setter(inf, True, False).pieces(formula)
     return sum([piece.width for piece in pieces if not isinstance(piece, tree.Break)])
 
 
-def _face(item: tree.Item) -> str:
-    """The text face that a symbol is set in, or "" for the math face and for all else."""
-    if not isinstance(item, tree.Symbol) or item.size:
+def _face(item: tree.Symbol) -> str:
+    """The text face that a symbol is set in, or "" for the math face."""
+    if item.size:
         return ""
     if item.font.endswith("bf"):
         return "text-bold"
@@ -79,9 +80,22 @@ def _bracket(text: str, size: int) -> Box:
 
 
 @lru_cache(maxsize=16384)
-def _box(setter: _Setter, item: tree.Item) -> Box:
-    """A report sets the same few symbols thousands of times."""
-    return setter.box(item)
+def _set(setter: _Setter, item: tree.Item) -> _Letters | list[Piece]:
+    """A report sets the same few symbols thousands of times, and only a fraction minds how much room there is."""
+    if setter.room < inf and not _has_fraction(item):
+        return _set(setter._replace(room=inf), item)
+    return setter.item(item)
+
+
+def _has_fraction(part: object) -> bool:
+    return isinstance(part, tree.Fraction) or (isinstance(part, tuple) and any(map(_has_fraction, part)))
+
+
+class _Letters(NamedTuple):
+    """They join their neighbours of the same text face in one word."""
+
+    text: str
+    face: str
 
 
 class _Setter(NamedTuple):
@@ -92,20 +106,28 @@ class _Setter(NamedTuple):
 
     def pieces(self, formula: tree.Formula) -> list[Piece]:
         pieces: list[Piece] = []
-        for face, items in groupby(tree.spaced(formula, self.tight), _face):
-            if face:
-                pieces.append(_text("".join(item.text for item in items if isinstance(item, tree.Symbol)), face))
-                continue
-            for item in items:
-                if isinstance(item, (tree.Space, tree.Break)):
-                    pieces.append(item)
-                elif isinstance(item, tree.Group) and not item.node:
-                    pieces += self.pieces(item.items)
-                elif isinstance(item, tree.Fenced):
-                    pieces += self.fenced(item)
-                else:
-                    pieces.append(_box(self, item))
-        return pieces
+        word = face = ""
+        for item in tree.spaced(formula, self.tight):
+            found = _set(self, item)
+            if face and not (isinstance(found, _Letters) and found.face == face):
+                pieces.append(_text(word, face))
+                word = face = ""
+            if isinstance(found, list):
+                pieces += found
+            else:
+                word, face = word + found.text, found.face
+        return [*pieces, _text(word, face)] if face else pieces
+
+    def item(self, item: tree.Item) -> _Letters | list[Piece]:
+        if isinstance(item, (tree.Space, tree.Break)):
+            return [item]
+        if isinstance(item, tree.Group) and not item.node:
+            return self.pieces(item.items)
+        if isinstance(item, tree.Fenced):
+            return self.fenced(item)
+        if isinstance(item, tree.Symbol) and (face := _face(item)):
+            return _Letters(item.text, face)
+        return [self.box(item)]
 
     def row(self, *items: tree.Item) -> Box:
         return row(self.pieces(items))
