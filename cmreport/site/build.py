@@ -110,11 +110,20 @@ def _build_all(site: Site, sources: Sequence[Source], jobs: int) -> Iterator[tup
     deaf = (signal.SIGINT, signal.SIG_IGN)
     pool = ProcessPoolExecutor(min(jobs, len(sources)), context, initializer=signal.signal, initargs=deaf)
     try:
-        waiting = {pool.submit(build_source, site, source): source for source in sources}
+        # The longest go first, so that the workers finish together.
+        waiting = {
+            pool.submit(build_source, site, source): source for source in sorted(sources, key=_size, reverse=True)
+        }
         for future in as_completed(waiting):
             yield waiting.pop(future), future.result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _size(source: Source) -> int:
+    with suppress(OSError):
+        return source.path.stat().st_size
+    return 0
 
 
 class _Output:
