@@ -34,7 +34,8 @@ def union(sets: Sequence[int], nodes: int) -> int:
     return found
 
 
-def _closure(sets: Sequence[int], nodes: int, within: int) -> int:
+def closure(sets: Sequence[int], nodes: int, within: int) -> int:
+    """The nodes, and all that `sets` lead to from them, step by step, inside `within`."""
     frontier = nodes
     while frontier:
         frontier = union(sets, frontier) & within & ~nodes
@@ -135,16 +136,16 @@ class Graph:
 
     def ancestors(self, nodes: int, within: int = -1) -> int:
         """The nodes themselves, and those with a directed path to them inside `within`."""
-        return _closure(self.parents, nodes, within)
+        return closure(self.parents, nodes, within)
 
     def descendants(self, nodes: int, within: int = -1) -> int:
         if (found := self._below.get(key := (nodes, within))) is None:
-            found = self._below[key] = _closure(self.children, nodes, within)
+            found = self._below[key] = closure(self.children, nodes, within)
         return found
 
     def district(self, nodes: int, within: int = -1) -> int:
         """The nodes themselves, and those joined to them by bidirected edges inside `within`."""
-        return _closure(self.siblings, nodes, within)
+        return closure(self.siblings, nodes, within)
 
     def districts(self, within: int) -> list[int]:
         found = []

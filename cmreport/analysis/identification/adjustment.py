@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from cmreport.analysis.identification.setting import Setting, Term
 from cmreport.model.design import Design
 from cmreport.model.expression import Probability
-from cmreport.model.graph import Graph, Path, bits, union
+from cmreport.model.graph import Graph, Path, bits, closure, union
 
 MOST_SETS = 50
 
@@ -46,24 +46,18 @@ def minimal_sets(graph: Graph, term: Term, allowed: int) -> Iterator[int]:
             neighbours[node] |= family & ~term.given
     unusable = inside & (forbidden | ~allowed)
 
-    def spread(nodes: int, through: int) -> int:
-        frontier = nodes
-        while frontier := union(neighbours, frontier) & through & ~nodes:
-            nodes |= frontier
-        return nodes
-
     def closest(side: int) -> int | None:
-        side = spread(side, unusable)
+        side = closure(neighbours, side, unusable)
         if side & term.outcome:
             return None
         border = union(neighbours, side) & ~side
-        return union(neighbours, spread(term.outcome, ~border)) & border
+        return union(neighbours, closure(neighbours, term.outcome, ~border)) & border
 
     first = closest(term.do)
     queue, seen = deque([] if first is None else [first]), {first}
     while queue:
         yield (found := queue.popleft())
-        side = spread(term.do, ~found)
+        side = closure(neighbours, term.do, ~found)
         for node in bits(found):
             if (following := closest(side | 1 << node)) is not None and following not in seen:
                 seen.add(following)
