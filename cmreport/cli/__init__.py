@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import atexit
-import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from cmreport.cli.process import as_whole_process
 from cmreport.model.errors import InputError, InternalError, SetupError, UsageError
 from cmreport.version import VERSION
 
@@ -32,8 +30,8 @@ _FAULT = 70
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
-        _tune_process()
-    words = list(sys.argv[1:] if argv is None else argv)
+        return as_whole_process(lambda: main(sys.argv[1:]))
+    words = list(argv)
     parser = argparse.ArgumentParser(
         prog="cmreport", description="Turn a study's design, in one YAML file, into a report."
     )
@@ -73,13 +71,3 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
         return _FAULT
     return status
-
-
-def _tune_process() -> None:
-    # Our tables are small, so BLAS threads only cost start-up time; and a build makes many objects but little garbage.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)
-    # This spares the last sweep over every object, as the process ends.
-    atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
