@@ -34,7 +34,6 @@ def blind_networks(design: Design) -> list[Network]:
     for model in small:
         if tangent := tangent_of(model, MOST_WORK):
             with suppress(IntractableError):
-                networks.append(
-                    whole_network(design, model, tangent.space.tables(tangent.start + STEP * 1j * tangent.direction))
-                )
+                entries = tangent.tables.moved(tangent.entries, tangent.direction, STEP * 1j)
+                networks.append(whole_network(design, model, tangent.tables.split(entries)))
     return networks

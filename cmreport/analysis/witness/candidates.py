@@ -67,9 +67,6 @@ class Candidates:
             yield from self._with_hidden_levels(self._trimmed(graph.ancestors(self.named)))
         whole = self._trimmed(self.nodes)
         yield from self._with_hidden_levels(whole)
-        for subgraph, variable, cause in self._causes[:MOST_CAUSES]:
-            if len(subgraph.nodes) > 2:
-                yield Candidate(subgraph, {variable: 3}, 3, cause)
         for subgraph, variable, _ in self._causes[:MOST_CAUSES]:
             yield Candidate(self._around(subgraph), {variable: MANY_LEVELS})
         yield from islice(self._pairs(), MOST_CAUSES)
@@ -146,7 +143,9 @@ class Candidates:
 
     def _with_hidden_levels(self, subgraph: Subgraph) -> Iterator[Candidate]:
         yield Candidate(subgraph)
-        yield Candidate(subgraph, hidden=4)
+        hidden = (name in self.design.variables and name not in self.design.recorded for name in subgraph.nodes)
+        if subgraph.confounded or any(hidden):
+            yield Candidate(subgraph, hidden=4)
 
     @cached_property
     def _causes(self) -> list[tuple[Subgraph, str, Censoring | None]]:

@@ -1,20 +1,18 @@
 """The Jacobian test: the directions in which a submodel can move while all that is known about it stays the same.
 
-Every state of the submodel is listed once, so a law and its gradient are each one weighted count. The parameters are
-the logits of the tables' entries, against the first entry of each row.
+Every state of the submodel is listed once, so a law and its gradient are each one weighted count.
 """
 
 from __future__ import annotations
 
 from functools import cached_property, lru_cache
-from itertools import accumulate
-from math import prod
 
 import numpy as np
 
 from cmreport.analysis.numeric.table import Array, IntractableError
 from cmreport.analysis.witness.states import ANY, RECORDED, Cells, Nesting, cells, states
 from cmreport.analysis.witness.submodel import Submodel
+from cmreport.analysis.witness.tables import tables_of
 from cmreport.model.design import POPULATION
 from cmreport.model.expression import Event, Probability
 
@@ -32,16 +30,9 @@ class Space:
     """A submodel's parameters, and its states under each set of actions."""
 
     def __init__(self, submodel: Submodel) -> None:
-        self.submodel = submodel
+        self.submodel, self.tables = submodel, tables_of(submodel.shapes)
         self.rows = {name: row for row, name in enumerate((POPULATION, *submodel.levels))}
-        self.shapes = submodel.shapes
-        self.offsets = list(accumulate(map(prod, self.shapes), initial=0))
-        self.entries = self.offsets[-1]
-        widths = np.array([shape[-1] for shape in self.shapes]).repeat([prod(shape[:-1]) for shape in self.shapes])
-        self.row_starts = widths.cumsum() - widths
-        self.row = np.arange(len(widths)).repeat(widths)
         self._nestings: dict[frozenset[str], Nesting] = {}
-        self.free = (np.arange(self.entries) != self.row_starts[self.row]).nonzero()[0]
 
     def nesting(self, actions: frozenset[str]) -> Nesting:
         rows, submodel = self.rows, self.submodel
@@ -53,33 +44,23 @@ class Space:
             )
         return self._nestings[actions]
 
-    def probabilities(self, logits: Array) -> Array:
-        """All the tables' entries in a row, and then the constant one."""
-        weights = np.ones(self.entries + 1, logits.dtype)
-        weights[self.free] = np.exp(logits)
-        weights[:-1] /= np.add.reduceat(weights[:-1], self.row_starts)[self.row]
-        return weights
-
-    def tables(self, logits: Array) -> list[Array]:
-        pieces = np.split(self.probabilities(logits)[:-1], self.offsets[1:-1])
-        return [piece.reshape(shape) for piece, shape in zip(pieces, self.shapes, strict=True)]
-
 
 @lru_cache(maxsize=8)
 def _picks(space: Space, actions: frozenset[str]) -> Array:
     """For each state, the entries whose product is its probability. A node that is set or forced to 0 picks the one."""
-    nesting = space.nesting(actions)
+    nesting, tables, rows = space.nesting(actions), space.tables, space.rows
     values = states(nesting)
-    strides = [[0] * len(values) for _ in space.shapes]
-    for i, mechanism in enumerate(space.submodel.mechanisms):
-        if mechanism.name not in actions:
-            strides[i][0], stride = space.offsets[i] - space.entries, 1
-            for node, size in zip((mechanism.name, *mechanism.parents[::-1]), space.shapes[i][::-1], strict=True):
-                strides[i][space.rows[node]] += stride
-                stride *= size
+    strides = [[0] * len(values) for _ in tables.shapes]
+    for i, (name, stride, parents, _) in enumerate(space.submodel.mechanisms):
+        if name not in actions:
+            strides[i][0], strides[i][i + 1] = tables.offsets[i] - tables.one, 1
+            for parent in reversed(parents):
+                strides[i][rows[parent]] += stride
+                stride *= nesting.levels[rows[parent]]
     picks = np.array(strides, values.dtype) @ values
-    picks *= values.take(nesting.gates, 0)
-    picks += space.entries
+    if any(nesting.gates):
+        picks *= values.take(nesting.gates, 0)
+    picks += tables.one
     return np.asarray(picks, np.intp)
 
 
@@ -103,23 +84,25 @@ class Law:
         return dict(zip(self.space.rows, map(int, states(self.nesting)[:, self.joint.examples[cell]]), strict=True))
 
     def linearised(self, entries: Array) -> tuple[Array, Array]:
-        """The logarithms, and their gradients with respect to the logits."""
-        space, picks = self.space, _picks(self.space, self.actions)
-        weights = entries.take(picks).prod(0)
-        repeated = np.concatenate([weights] * len(picks))
+        """The logarithms, and their gradients with respect to a step."""
+        picks = _picks(self.space, self.actions)
+        picked = entries.take(picks)
+        weights = picked.prod(0)
+        picked[:] = weights
 
         def counted(event: Cells) -> tuple[Array, Array]:
-            """Each cell's log probability, and its gradient with respect to the entries' logarithms."""
-            mass, width = event.sums(weights), len(entries)
-            counts = np.bincount((picks + event.cell * width).ravel(), repeated, (event.size + 1) * width)
-            return np.log(mass), counts.reshape(-1, width)[:-1, :-1] / mass[:, None]
+            """Each cell's log probability, and its gradient."""
+            mass, width = event.sums(weights), event.size + 1
+            places = picks * width
+            places += event.cell
+            counts = np.bincount(places.ravel(), picked.ravel(), len(entries) * width).reshape(-1, width)
+            return np.log(mass), self.space.tables.by_steps(entries, counts)[:, :-1] / mass
 
-        logs, counts = counted(self.joint)
+        logs, gradients = counted(self.joint)
         if self.given:
             below, fewer = counted(self.given)
-            logs, counts = logs - below[self.condition], counts - fewer[self.condition]
-        totals = np.add.reduceat(counts, space.row_starts, axis=1)
-        return logs, counts.take(space.free, 1) - totals.take(space.row[space.free], 1) * entries[space.free]
+            logs, gradients = logs - below[self.condition], gradients - fewer.take(self.condition, 1)
+        return logs, gradients.T
 
     def slopes(self, weights: Array, changes: Array) -> Array:
         """How fast each probability changes, when the states' probabilities are these and change this fast."""
@@ -128,13 +111,6 @@ class Law:
             return rise
         bottom, fall = (self.given.sums(each)[self.condition] for each in (weights, changes))
         return np.asarray((rise - top * fall / bottom) / bottom)
-
-
-@lru_cache(maxsize=256)
-def _generic(parameters: int) -> tuple[Array, Array]:
-    """Random logits, and a random direction."""
-    rng = np.random.default_rng(parameters)
-    return rng.uniform(-1.8, 1.8, parameters), rng.standard_normal(parameters)
 
 
 def _damped_part(jacobian: Array, vector: Array) -> Array:
@@ -153,13 +129,14 @@ class Tangent:
     def __init__(self, submodel: Submodel, most_work: int) -> None:
         self.space = Space(submodel)
         self.known = [law for term in submodel.known if (law := Law(self.space, term)).size]
-        cells, parameters = sum(law.size for law in self.known), len(self.space.free)
+        self.tables = tables = self.space.tables
+        cells, parameters = sum(law.size for law in self.known), len(tables.free)
         if cells * parameters * min(cells, parameters) > most_work:
             raise IntractableError
-        self.start, self._noise = _generic(parameters)
-        self.entries = self.space.probabilities(self.start)
+        self.entries, self._noise = tables.generic
         self.logs, jacobian = self._linearised(self.entries)
         self._rough = _damped_part(jacobian, self._noise)
+        self._flows: dict[tuple[frozenset[str], bool], tuple[Array, Array]] = {}
         self._moves: dict[Probability, bool] = {}
 
     @cached_property
@@ -184,33 +161,37 @@ class Tangent:
         return self._moves[term]
 
     def _linearised(self, entries: Array) -> tuple[Array, Array]:
-        parts = [law.linearised(entries) for law in self.known] or [(np.zeros(0), np.zeros((0, len(self.start))))]
+        parts = [law.linearised(entries) for law in self.known] or [(np.zeros(0), np.zeros((0, len(self._noise))))]
         if len(parts) == 1:
             return parts[0]
         return np.concatenate([logs for logs, _ in parts]), np.concatenate([rows for _, rows in parts])
 
     def speeds(self, law: Law, rough: bool = False) -> Array:
         """How fast each of a law's probabilities changes along the direction."""
-        space, picks, rates = self.space, _picks(self.space, law.actions), np.zeros(len(self.entries))
-        rates[space.free] = self._rough if rough else self.direction
-        rates[:-1] -= np.add.reduceat((rates * self.entries)[:-1], space.row_starts)[space.row]
-        weights = self.entries.take(picks).prod(0)
-        return np.abs(law.slopes(weights, weights * rates.take(picks).sum(0)))
+        if (key := (law.actions, rough)) not in self._flows:
+            picks = _picks(self.space, law.actions)
+            rates = self.tables.rates(self.entries, self._rough if rough else self.direction)
+            weights = self.entries.take(picks).prod(0)
+            self._flows[key] = weights, weights * rates.take(picks).sum(0)
+        return np.abs(law.slopes(*self._flows[key]))
 
-    def unseen_part(self, logits: Array, gradient: Array) -> Array:
+    def unseen_part(self, entries: Array, gradient: Array) -> Array:
         """The part of a gradient that lies in the null space of the Jacobian there."""
-        _, jacobian = self._linearised(self.space.probabilities(logits))
+        _, jacobian = self._linearised(entries)
         return np.asarray(gradient - np.linalg.lstsq(jacobian, jacobian @ gradient, rcond=SIGNAL / 10)[0])
 
-    def restored(self, logits: Array) -> Array | None:
+    def restored(self, entries: Array) -> Array | None:
         """The nearby model that agrees with the first on all that is known, by Newton's method."""
         for _ in range(MOST_NEWTON_STEPS):
-            if np.abs(logits).max() > LARGEST_LOGIT:
+            if self.tables.largest_logit(entries) > LARGEST_LOGIT:
                 break
-            logs, jacobian = self._linearised(self.space.probabilities(logits))
+            logs, jacobian = self._linearised(entries)
             if np.abs(logs - self.logs).max(initial=0) < NOISE:
-                return logits
-            logits = logits + np.linalg.lstsq(jacobian, self.logs - logs, rcond=SIGNAL / 10)[0]
+                return entries
+            step = np.linalg.lstsq(jacobian, self.logs - logs, rcond=SIGNAL / 10)[0]
+            if np.abs(step).max() > 2 * LARGEST_LOGIT:
+                break
+            entries = self.tables.moved(entries, step)
         return None
 
 

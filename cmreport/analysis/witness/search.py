@@ -95,17 +95,17 @@ def _moving_cell(tangent: Tangent, term: Probability) -> Probability:
 def _walk(tangent: Tangent, cell: Law) -> Array | None:
     """Follow the cell's gradient as far as the data allow, returning to the same data after each stride."""
 
-    def answer(logits: Array) -> tuple[float, Array]:
-        logs, gradients = cell.linearised(tangent.space.probabilities(logits))
+    def answer(entries: Array) -> tuple[float, Array]:
+        logs, gradients = cell.linearised(entries)
         return float(np.exp(logs[0])), gradients[0]
 
-    here, stride, gap = tangent.start, 1.0, 0.0
+    here, stride, gap = tangent.entries, 1.0, 0.0
     first, gradient = answer(here)
     for _ in range(MOST_STRIDES):
         heading = tangent.unseen_part(here, gradient if first < 0.5 else -gradient)
         if not heading.any():
             break
-        there = tangent.restored(here + stride * heading / np.abs(heading).max())
+        there = tangent.restored(tangent.tables.moved(here, heading, stride / np.abs(heading).max()))
         if there is None or abs((reached := answer(there))[0] - first) <= gap:
             stride /= 3
             continue
@@ -119,7 +119,7 @@ def _verified(
     design: Design, term: Probability, candidate: Candidate, tangent: Tangent, cell: Probability, other: Array
 ) -> TwoModels | None:
     """The two models of the whole design, if the evaluator, which shares no code with the search, bears them out."""
-    space, submodel = tangent.space, tangent.space.submodel
+    submodel = tangent.space.submodel
     values = dict(events(cell))
 
     def fixed(part: Event) -> Event:
@@ -128,7 +128,9 @@ def _verified(
     outcome = tuple((node, value) for node, value in term.outcome if node in values or node != value)
     shown = Probability(fixed(outcome), fixed(term.given), fixed(term.do))
     try:
-        first, second = (whole_network(design, submodel, space.tables(logits)) for logits in (tangent.start, other))
+        first, second = (
+            whole_network(design, submodel, tangent.tables.split(each)) for each in (tangent.entries, other)
+        )
         one, two = (float(Evaluator(model)(shown).values) for model in (first, second))
         apart = discrepancy(design, set(submodel.levels), (first, second))
     except IntractableError:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -23,15 +24,23 @@ class Nesting(NamedTuple):
     readings: tuple[tuple[int, int], ...]
 
 
+@lru_cache(maxsize=128)
+def _grid(levels: tuple[int, ...], gates: tuple[int, ...]) -> Array:
+    grid = np.indices(levels, np.float32).reshape(len(levels), -1)
+    grid[0] = 1
+    return grid[:, ((grid[1:] == 0) | (grid.take(gates, 0) == 1)).all(0)] if any(gates) else grid
+
+
 @lru_cache(maxsize=256)
 def states(nesting: Nesting) -> Array:
     """A column for each possible state. The values are floats, as only their matrix products are quick."""
     levels, gates, readings = nesting
-    grid = np.indices((1, *levels[1 : len(gates) + 1]), np.float32).reshape(len(gates) + 1, -1)
-    grid[0] = 1
-    if gated := [row for row, gate in enumerate(gates, 1) if gate]:
-        grid = grid[:, (grid[gated] <= grid[[gate for gate in gates if gate]]).all(0)]
-    return np.vstack([grid, *(np.where(grid[gate], grid[variable], levels[variable]) for variable, gate in readings)])
+    grid = _grid(levels[: len(gates) + 1], gates)
+    if not readings:
+        return grid
+    variables, selections = zip(*readings, strict=True)
+    missing = np.array([[levels[variable]] for variable in variables], np.float32)
+    return np.concatenate([grid, np.where(grid.take(selections, 0), grid.take(variables, 0), missing)])
 
 
 class Cells(NamedTuple):
@@ -49,15 +58,21 @@ class Cells(NamedTuple):
 def cells(nesting: Nesting, event: RowEvent) -> Cells:
     """The cells that are possible, in order, with one state of each as an example."""
     values = states(nesting)
-    places, holds, count = np.zeros(len(values)), values[0] > 0, 1
+    places, count, conditions = [0] * len(values), 1, []
     for row, value in reversed(event):
         if value >= 0:
-            holds &= values[row] == value
+            conditions.append(values[row] == value)
             continue
         places[row] += count
         count *= nesting.levels[row]
         if value == RECORDED:
-            holds &= values[row] < nesting.levels[row] - 1
-    _, examples, cell = np.unique(np.where(holds, places @ values, np.inf), return_index=True, return_inverse=True)
-    size = len(examples) - (not holds.all())
-    return Cells(size, cell, examples[:size])
+            conditions.append(values[row] < nesting.levels[row] - 1)
+    codes = np.array(places, np.float64) @ values
+    if conditions:
+        codes[~reduce(and_, conditions)] = count
+    order = codes.argsort()
+    ranked, first, cell = codes.take(order), np.ones(len(codes), np.bool_), np.empty_like(order)
+    np.not_equal(ranked[1:], ranked[:-1], out=first[1:])
+    cell[order] = first.cumsum() - 1
+    examples = order[first][: -1 if ranked[-1] == count else None]
+    return Cells(len(examples), cell, examples)

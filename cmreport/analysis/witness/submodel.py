@@ -47,10 +47,10 @@ class Submodel:
         return found | {reading.name: found[reading.variable] + 1 for reading in self.readings}
 
     @cached_property
-    def shapes(self) -> list[tuple[int, ...]]:
+    def shapes(self) -> tuple[tuple[int, ...], ...]:
         """The shape of each mechanism's table."""
         size = self.levels.__getitem__
-        return [(*map(size, mechanism.parents), mechanism.levels) for mechanism in self.mechanisms]
+        return tuple([(*map(size, mechanism.parents), mechanism.levels) for mechanism in self.mechanisms])
 
     @property
     def states(self) -> int:
