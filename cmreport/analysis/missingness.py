@@ -18,7 +18,6 @@ from cmreport.model.expression import Probability
 from cmreport.model.graph import Graph, Path, bits, union
 
 if TYPE_CHECKING:
-    from cmreport.analysis.identification.identifier import Identifier
     from cmreport.analysis.identification.results import Verdict
 
 Mechanism = Literal["MCAR", "MAR", "MNAR"]
@@ -68,8 +67,12 @@ def selection_steps(design: Design) -> dict[str, tuple[Step, ...]]:
     return {variable: tuple(judge.named_steps(variable)) for variable in _partly_measured(design)}
 
 
-def recoverability(design: Design, found: tuple[Missingness, ...], identifier: Identifier) -> dict[str, Verdict]:
+def recoverability(design: Design, found: tuple[Missingness, ...]) -> dict[str, Verdict]:
     """Whether the distribution of each variable, as judged, can be recovered. Those past the budget are left out."""
+    from cmreport.analysis.identification.identifier import Identifier
+
+    # Its own, so that the other results don't depend on whether this was asked for first.
+    identifier = Identifier(design)
     verdicts: dict[str, Verdict] = {}
     searches = MOST_SEARCHES if len(design.graph.nodes) <= MOST_NODES_SEARCHED else 0
     for entry in found:

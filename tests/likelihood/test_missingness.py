@@ -4,7 +4,6 @@ from itertools import combinations, pairwise
 
 import pytest
 
-from cmreport.analysis.identification.identifier import Identifier
 from cmreport.analysis.missingness import classify_missingness, recoverability, selection_steps
 from cmreport.analysis.numeric.evaluate import Evaluator
 from cmreport.analysis.numeric.network import Network, random_network
@@ -157,5 +156,5 @@ def test_standardizing_step_by_step_recovers_what_is_missing_at_random():
 
 def test_the_search_for_recoverability_is_bounded():
     study = parallel(14)
-    verdicts = recoverability(study, classify_missingness(study), Identifier(study))
+    verdicts = recoverability(study, classify_missingness(study))
     assert len(verdicts) == 12 and "not-identified" not in verdicts.values()

@@ -22,7 +22,7 @@ _HOPELESS = Method("invalid", "not identified")
 
 
 def advise(identifier: Identifier, answers: Iterable[Answer]) -> tuple[Advice, ...]:
-    variants, coverage = Variants(identifier.design), Coverage(identifier.design)
+    variants, coverage = Variants(identifier), Coverage(identifier.design)
     return tuple(_advice(identifier, variants, coverage, answer) for answer in answers)
 
 

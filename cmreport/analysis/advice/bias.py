@@ -20,7 +20,7 @@ from cmreport.model.expression import Event, Probability
 
 MOST_STATES = 1 << 12
 MOST_CELLS = 1 << 17
-MOST_EM_STEPS = 1500
+MOST_EM_STEPS, EM_STEPS_A_CHECK = 1500, 10
 # Exact limits differ by rounding alone; the EM algorithm's are less sharp.
 LEAST_BIAS, LEAST_EM_BIAS, CONVERGED = 1e-7, 1e-4, 1e-10
 
@@ -80,20 +80,24 @@ class Bias:
         shape = [self._network.levels[name] for name in axes]
         if prod(shape) * prod(size + 1 for size in shape) > MOST_CELLS:
             raise IntractableError
-        fits, shares = [], []
+        cells, mass = np.arange(prod(shape)).reshape(shape), []
+        records: list[Array] = []
         for pattern in np.ndindex(*[2] * len(steps)):
             taken = dict(zip(steps, pattern, strict=True))
-            if (mass := law.at(taken).spread(axes).ravel()).any():
-                # A row for each record that this pattern allows, marking the complete records that it fits.
-                rows: Array = np.ones((1, 1))
-                for size, home in zip(shape, homes.values(), strict=True):
-                    rows = np.kron(rows, np.eye(size) if taken.get(home, 1) else np.ones((1, size)))
-                fits.append(rows)
-                shares.append(rows @ mass)
-        fit, share = np.concatenate(fits), np.concatenate(shares)
+            if (chances := law.at(taken).spread(axes).ravel()).any():
+                # A record is known by its pattern and the first cell that fits it.
+                first = cells[tuple(slice(None if taken.get(home, 1) else 1) for home in homes.values())]
+                records.append(np.broadcast_to(first, shape).ravel() + len(records) * cells.size)
+                mass.append(chances)
+        _, record = np.unique(records, return_inverse=True)
+        # A row for each record, marking the cells that fit it.
+        fit = np.zeros((record.max() + 1, cells.size))
+        fit[record.reshape(len(records), -1), cells.ravel()] = 1
+        share = np.bincount(record.ravel(), np.ravel(mass))
         estimate = law.sum(steps).spread(axes).ravel()
-        for _ in range(MOST_EM_STEPS):
-            estimate, previous = estimate * ((share / (fit @ estimate)) @ fit), estimate
+        for _ in range(MOST_EM_STEPS // EM_STEPS_A_CHECK):
+            for _ in range(EM_STEPS_A_CHECK):
+                estimate, previous = estimate * (share / fit.dot(estimate)).dot(fit), estimate
             if np.abs(estimate - previous).max() < CONVERGED:
                 return Table(axes, estimate.reshape(shape))
         return None

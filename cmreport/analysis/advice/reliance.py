@@ -38,12 +38,12 @@ def reliance(variants: Variants, term: Probability, derivation: Derivation) -> R
     while waiting and trials.left:
         group = waiting.pop(0)
         outcome = trials.run(group, expect_formula=len(group) > 1)
-        if outcome.identified:
+        if outcome.verdict == "identified":
             continue
         if len(group) > 1:
             waiting += [group[: len(group) // 2], group[len(group) // 2 :]]
         else:
-            (breaking if outcome.refuted or outcome.failure else unsettled).update(group)
+            (breaking if outcome.verdict == "not-identified" or outcome.failure else unsettled).update(group)
     return Reliance(
         tuple(addition for addition in screened if addition in breaking),
         tuple(addition for addition in screened if addition in unsettled),

@@ -37,7 +37,7 @@ class _Search:
         self.causal_paths = set(graph.names(graph.descendants(causes) & graph.ancestors(outcome) | causes | outcome))
 
     def works(self, changes: Rescue) -> bool:
-        return self.trials.run(changes).identified
+        return self.trials.run(changes).verdict == "identified"
 
     def of_kinds(self, kinds: Kinds, subgraph: Subgraph) -> list[Rescue]:
         options = self._options(kinds, subgraph, ())

@@ -10,6 +10,8 @@ from itertools import islice
 
 from cmreport.analysis.advice.results import Addition, Change, Margin, Recording, Removal
 from cmreport.analysis.identification.identifier import Identifier
+from cmreport.analysis.identification.results import Verdict
+from cmreport.analysis.identification.variant import Variant
 from cmreport.analysis.witness.candidates import Candidate, Candidates
 from cmreport.analysis.witness.censoring import censoring_witness
 from cmreport.analysis.witness.hedge import hedge_witness
@@ -28,30 +30,30 @@ FEW_TRIES, TRIES = 2, 16
 
 @dataclass
 class Outcome:
-    """A formula, or the part of the graph on which the query fails, or neither. If `refuted`, there is such a part."""
+    """What a run has shown. `failure` may take a further search, and of most runs it is enough to know the verdict."""
 
-    identified: bool = False
-    refuted: bool = False
+    verdict: Verdict = "undecided"
     find_failure: Callable[[], Subgraph | None] = lambda: None
 
     @cached_property
     def failure(self) -> Subgraph | None:
-        """Sought only on demand: of most changes it is enough to know that they give no formula."""
+        """A part of the graph on which the query fails."""
         return self.find_failure()
 
 
 class Variants:
     """A design with changes. Its queries try much the same ones, and so share each one's graph and proofs."""
 
-    def __init__(self, design: Design) -> None:
-        self.design = design
-        self._identifiers: dict[tuple[Change, ...], Identifier] = {}
+    def __init__(self, original: Identifier) -> None:
+        self.original, self.design = original, original.design
+        self._identifiers: dict[tuple[Change, ...], Variant] = {}
         # The candidates on which a query has failed, by the query and by the changes.
         self._failed: defaultdict[Probability | tuple[Change, ...], list[Candidate]] = defaultdict(list)
 
-    def identifier(self, changes: Sequence[Change]) -> Identifier:
+    def identifier(self, changes: Sequence[Change]) -> Variant:
         if (key := tuple(changes)) not in self._identifiers:
-            self._identifiers[key] = Identifier(changed(self.design, changes))
+            denser = all(isinstance(change, Addition) for change in changes)
+            self._identifiers[key] = Variant(changed(self.design, changes), self.original if denser else None)
         return self._identifiers[key]
 
     def failure(self, term: Probability, changes: Sequence[Change], candidates: Iterable[Candidate]) -> Subgraph | None:
@@ -93,33 +95,33 @@ class Trials:
         identifier, term = self.variants.identifier(changes), self.term
         design, failure_among = identifier.design, partial(self.variants.failure, term, changes)
         if censoring := censoring_witness(design, term):
-            return Outcome(refuted=True, find_failure=lambda: censoring.subgraph)
+            return Outcome("not-identified", lambda: censoring.subgraph)
         if not expect_formula and (precedent := failure_among(self.variants.precedents(term, changes))):
             # A precedent settles the run, but the design's own smallest failure is the better guide to a rescue.
             def smallest() -> Subgraph:
                 own = _hedged(identifier, term) or failure_among(islice(Candidates(design, term), TRIES))
                 return own or precedent
 
-            return Outcome(refuted=True, find_failure=smallest)
+            return Outcome("not-identified", smallest)
         if identifier.is_evident(term):
-            return Outcome(identified=True)
+            return Outcome("identified")
         if expect_formula:
             return Outcome()
         if failure := _hedged(identifier, term):
-            return Outcome(refuted=True, find_failure=lambda: failure)
+            return Outcome("not-identified", lambda: failure)
         searched, candidates = self._fruitless_left > 0, Candidates(design, term)
         every = islice(candidates, TRIES) if searched else iter(candidates.likely)
         likely = islice(every, len(candidates.likely) + FEW_TRIES)
         if failure := failure_among(likely):
-            return Outcome(refuted=True, find_failure=lambda: failure)
-        if searched and identifier.derivation(term, self.effort):
-            return Outcome(identified=True)
+            return Outcome("not-identified", lambda: failure)
+        if searched and identifier.has_formula(term, self.effort):
+            return Outcome("identified")
         # Without selections or external laws the search ends quickly, at a hedge.
         self._fruitless_left -= bool(design.selections or design.external)
-        return Outcome(find_failure=lambda: failure_among(every))
+        return Outcome("undecided", lambda: failure_among(every))
 
 
-def _hedged(identifier: Identifier, term: Probability) -> Subgraph | None:
+def _hedged(identifier: Variant, term: Probability) -> Subgraph | None:
     witness = (hedge := identifier.hedge(term)) and hedge_witness(identifier.design, term, hedge)
     return witness.subgraph if witness else None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -12,7 +13,7 @@ from cmreport.analysis.identification.assurance import Check, positivity
 from cmreport.analysis.identification.causal import in_causal_model
 from cmreport.analysis.identification.factors import recover_factors
 from cmreport.analysis.identification.recovery import Recovery
-from cmreport.analysis.identification.results import Answer, CausalAnswer, Derivation, Hedge, Verdict
+from cmreport.analysis.identification.results import Answer, CausalAnswer, Derivation, Verdict
 from cmreport.analysis.identification.search import Search
 from cmreport.analysis.identification.setting import DeadEndError, Setting
 from cmreport.analysis.identification.writeup import Writeup
@@ -37,7 +38,7 @@ class Identifier:
     def __init__(self, design: Design) -> None:
         self.design = design
         self.setting = Setting(design)
-        self._recovery = Recovery(self.setting)
+        self.recovery = Recovery(self.setting)
         self._check = Check(design)
         self._size = len(design.graph.nodes)
         self._first_tests = FIRST_TESTS + FIRST_TESTS_PER_NODE * self._size
@@ -57,18 +58,18 @@ class Identifier:
 
     def is_evident(self, term: Probability) -> bool:
         """Whether a formula turns up at once, as most do. It is not written out, and False proves nothing."""
-        with self.setting.budget(BRIEF_TESTS + self._size):
-            self._recovery.restart()
-            return bool(self._recovery.prove(self.setting.term(term)))
+        return self._proves([term], BRIEF_TESTS + self._size)
+
+    def _proves(self, terms: Iterable[Probability], tests: int) -> bool:
+        with self.setting.budget(tests):
+            self.recovery.restart()
+            return all(self.recovery.prove(self.setting.term(term)) for term in terms)
         return False
 
-    def derivation(self, term: Probability, effort: float = 1) -> Derivation | None:
-        """A formula, if the known methods find one quickly, with this share of their budget. None proves nothing."""
+    def derivation(self, term: Probability) -> Derivation | None:
+        """A formula, if the known methods find one quickly. None proves nothing."""
         writeup = Writeup(self.setting)
-        return self._recover(term, self._causal(term, writeup, 1), writeup, int(effort * self._first_tests))
-
-    def hedge(self, term: Probability) -> Hedge | None:
-        return self._causal(term, Writeup(self.setting), 1).hedge if term.do else None
+        return self._recover(term, self._causal(term, writeup, 1), writeup, self._first_tests)
 
     def _causal(self, term: Probability, writeup: Writeup, most_sets: int) -> CausalAnswer:
         with suppress(DeadEndError):
@@ -92,14 +93,14 @@ class Identifier:
         verdict: Verdict = "identified" if derivation else "not-identified" if witness else "undecided"
         return Answer(query, verdict, causal, derivation, witness=witness)
 
+    def _is_hedged(self, causal: CausalAnswer) -> bool:
+        """Only an experiment, or a selection that changes the variables, can get round a hedge."""
+        changes_variables = self.setting.graph.descendants(self.setting.selections) & self.setting.variables
+        return bool(causal.hedge and not self.design.external and not changes_variables)
+
     def _recover(self, term: Probability, causal: CausalAnswer, writeup: Writeup, tests: int) -> Derivation | None:
-        recovery, setting = self._recovery, self.setting
-        # Only an experiment, or a selection that changes the variables, can get round a hedge.
-        if (
-            causal.hedge
-            and not self.design.external
-            and not setting.graph.descendants(setting.selections) & setting.variables
-        ):
+        recovery, setting = self.recovery, self.setting
+        if self._is_hedged(causal):
             return None
         if causal.derivation and term.do:
             with setting.budget(tests):
@@ -119,7 +120,7 @@ class Identifier:
 
     def _search(self, term: Probability, writeup: Writeup) -> Derivation | None:
         recovery = Recovery(self.setting)
-        recovery.proofs = self._recovery.proofs
+        recovery.proofs = self.recovery.proofs
         recovery.hopeless = self._pruning.hopeless
         with self.setting.budget((SEARCH_WORK if self._pruning.networks else UNPRUNED_SEARCH_WORK) // self._size):
             return writeup.derivation(Search(recovery).run(self.setting.term(term)))

@@ -29,6 +29,7 @@ class Recovery:
         self.sources = Sources(setting)
         self.proofs: dict[Term, Proof] = {}
         self.hopeless: Callable[[Term], bool] = lambda _: False
+        self.dead_ends: set[Term] = set()
         self._tried: set[Term] = set()
         self._depth = 0
         self.goals_left = inf
@@ -59,6 +60,7 @@ class Recovery:
                     continue
         finally:
             self._depth -= 1
+        self.dead_ends.add(term)
         raise DeadEndError
 
     def _methods(self, term: Term) -> Iterator[Callable[[Term], Proof]]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from math import inf
 from typing import NamedTuple
 
@@ -57,12 +56,6 @@ class Unions(dict[int, int]):
         return found
 
 
-@lru_cache(maxsize=8)
-def _variations(_nesting: Hashable) -> dict[Hashable, Term]:
-    """What `Setting.vary` has found. Edges play no part in it, so designs that differ only in those share it."""
-    return {}
-
-
 class Setting:
     """A design's graph prepared for identification. Masks are those of `design.graph`."""
 
@@ -106,7 +99,7 @@ class Setting:
             for variable, home in design.measured_by.items()
         }
         self.data_nodes = sum(1 << node for node in self.data)
-        self._varied = _variations((self.selections, *self.within, *self.data.items()))
+        self._varied: dict[Hashable, Term] = {}
         self.graph = self._without_redundant_data()
         # Data nodes whose NA can matter to a child.
         read = union(self.graph.parents, graph.everything)

@@ -28,7 +28,7 @@ def section(context: Context) -> Section | None:
         return None
     design, notation = context.design, context.notation
     steps = context.steps
-    verdicts = recoverability(design, found, context.analysis.identifier)
+    verdicts = recoverability(design, found)
     blocks: list[Block] = [Paragraph(_introduction(context))]
     if complete := [v for v, holders in design.recorded.items() if holders == POPULATION]:
         blocks.append(Paragraph(("Everyone in the population has ", _names(notation, complete), " on record.")))

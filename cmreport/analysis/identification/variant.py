@@ -1,0 +1,69 @@
+"""A quick look for a formula in a changed design, of which the advice tries hundreds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from cmreport.analysis.identification.identifier import Identifier
+from cmreport.analysis.identification.results import CausalAnswer, Hedge
+from cmreport.analysis.identification.setting import Term, Unions
+from cmreport.analysis.identification.writeup import Writeup
+from cmreport.model.design import Design
+from cmreport.model.expression import Probability, probabilities
+
+# Where the search for one query has been fruitless, that for another succeeds at once or hardly ever.
+EFFORT_AFTER_FAILURE = 0.25
+
+
+class Variant(Identifier):
+    """Skips the terms that have led nowhere: here, or in `sparser`, the same design with fewer edges.
+
+    That is no proof that they fail, so it may miss a formula; but the same budget then reaches much further.
+    """
+
+    def __init__(self, design: Design, sparser: Identifier | None) -> None:
+        super().__init__(design)
+        self._causal_answers: dict[Probability, CausalAnswer] = {}
+        self._effort = 1.0
+        own = self.recovery.dead_ends
+        if sparser is None:
+            self.recovery.hopeless = own.__contains__
+        else:
+            inherited = _dead_ends(sparser, design.graph.nodes)
+            self.recovery.hopeless = lambda term: term in own or inherited(term)
+
+    def hedge(self, term: Probability) -> Hedge | None:
+        return self._in_causal_model(term).hedge
+
+    def has_formula(self, term: Probability, effort: float) -> bool:
+        """Whether the known methods find one with this share of their budget. False proves nothing."""
+        causal, tests = self._in_causal_model(term), int(effort * self._effort * self._first_tests)
+        if self._is_hedged(causal):
+            return False
+        by_factors = causal.derivation and self._proves(probabilities(causal.derivation.formula), tests)
+        if by_factors or self._proves([term], tests):
+            return True
+        self._effort = EFFORT_AFTER_FAILURE
+        return False
+
+    def _in_causal_model(self, term: Probability) -> CausalAnswer:
+        if term not in self._causal_answers:
+            self._causal_answers[term] = self._causal(term, Writeup(self.setting), 1) if term.do else CausalAnswer()
+        return self._causal_answers[term]
+
+
+def _dead_ends(identifier: Identifier, nodes: tuple[str, ...]) -> Callable[[Term], bool]:
+    """A test for terms whose bits stand for `nodes`, since an added arrow can change their order."""
+    recovery, graph = identifier.recovery, identifier.design.graph
+
+    def is_dead_end(term: Term) -> bool:
+        return term in recovery.dead_ends and term not in recovery.proofs
+
+    if nodes == graph.nodes:
+        return is_dead_end
+    there = Unions([1 << graph.index[name] for name in nodes])
+
+    def moved(term: Term) -> Term:
+        return Term(there[term.outcome], there[term.given], there[term.do], there[term.ones], there[term.zeros])
+
+    return lambda term: not term.levels and is_dead_end(moved(term))
