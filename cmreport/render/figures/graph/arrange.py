@@ -14,7 +14,7 @@ from cmreport.render.figures.graph.grid import Cell, Grid
 from cmreport.render.figures.graph.levels import Levels
 from cmreport.render.figures.graph.sketch import LANE
 
-WIDTH = 10
+THOROUGH_WIDTH, WIDTH = 10, 6
 DRAFTS = 3
 # A repair takes out a group of neighbours and puts it back.
 GROUP, LARGE_GROUP = 3, 6
@@ -31,7 +31,7 @@ def placements(levels: Levels, grid: Grid, tall: bool, thorough: bool) -> Iterat
         return
     beam = Beam(levels, grid, tall)
     share = min(1.0, MANY_EDGES / (len(levels.links) + len(grid.cells) / 4)) ** 2
-    drafts = _drafts(beam, levels, max(1, round(WIDTH * share)))
+    drafts = _drafts(beam, levels, max(1, round((THOROUGH_WIDTH if thorough else WIDTH) * share)))
     best = sorted(islice(drafts, DRAFTS if thorough else 1), key=lambda draft: beam.appraise(draft.spots))
     repairs = round(REPAIRS_A_NODE * len(grid.cells) * share * (1 if thorough else 0.7))
     for k, draft in enumerate(chain(best, drafts)):

@@ -22,7 +22,7 @@ CARD_PIXEL = 0.4
 OWN_LANE = 0.8
 SWAPPED = 3.0
 # A placement this much dearer than the best at its step is dropped, and each tries at most so many free spots.
-SLACK = 6.0
+SLACK = 4.0
 TRIES = 12
 UNPLACED = -1
 # More than any error of rounding in a price.
