@@ -38,6 +38,7 @@ _INNER: dict[type, tuple[str, ...]] = {
     Link: ("content",),
     Lit: ("content",),
 }
+_NUMBERED = (Section, Figure, Table, EquationLine)
 _OPENING = re.compile(r" ?\((?:see |equation |see equation )?$")
 
 
@@ -48,15 +49,16 @@ def elements(element: object) -> Iterator[object]:
         element = waiting.pop()
         if isinstance(element, tuple):
             waiting += reversed(element)
-        else:
-            yield element
-            waiting += [getattr(element, name) for name in reversed(_INNER.get(type(element), ()))]
+            continue
+        yield element
+        for name in _INNER.get(type(element), ())[::-1]:
+            waiting.append(getattr(element, name))
 
 
 def dangling(sections: tuple[Section, ...]) -> set[str]:
     """The targets of references that lead nowhere."""
     found = list(elements(sections))
-    ids = {element.id for element in found if isinstance(element, Section | Figure | Table | EquationLine)}
+    ids = {element.id for element in found if isinstance(element, _NUMBERED)}
     return {element.target for element in found if isinstance(element, Reference)} - ids
 
 

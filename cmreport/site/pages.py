@@ -17,6 +17,7 @@ from cmreport.render.geometry import TEXT_WIDTH
 from cmreport.render.html import page
 from cmreport.report.compose import compose
 from cmreport.report.graphs import design_picture
+from cmreport.report.json_report import json_report
 from cmreport.report.notation import Notation
 from cmreport.report.parts.figures import in_parts
 from cmreport.report.phrases import question, verdict
@@ -72,7 +73,7 @@ def _build_design(site: Site, source: Source) -> Built:
 def _files(results: Results, source: Source, diagram: str, pdf: bool, spec: Path | None) -> dict[str, bytes]:
     document, place = compose(results), PurePosixPath(source.page)
     downloads = {"PDF": (".pdf", render(document, ".pdf", "report")["report.pdf"])} if pdf else {}
-    as_json = json.dumps(results.to_json(advice=True), ensure_ascii=False, separators=(",", ":"))
+    as_json = json.dumps(json_report(results, advice=True), ensure_ascii=False, separators=(",", ":"))
     downloads["Results (JSON)"] = ".json", f"{as_json}\n".encode()
     downloads["Diagram (SVG)"] = ".svg", diagram_file(source.page, diagram)
     if spec:
