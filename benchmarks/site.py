@@ -10,8 +10,10 @@ import shutil
 import subprocess
 import time
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.request import ProxyHandler, build_opener
 
 import cmreport as api
@@ -40,14 +42,18 @@ def write_specs(folder: Path, count: int, seed: int) -> None:
         (folder / f"random-{i}.yaml").write_text(random_spec(KINDS[i % len(KINDS)], 1000 * seed + i), encoding="utf-8")
 
 
-def time_quarto(quarto: str, specs: Path, project: Path) -> Measurement:
-    """One run, since it takes minutes."""
+def write_quarto_project(specs: Path, project: Path) -> None:
     names = sorted(spec.stem for spec in specs.glob("*.yaml"))
     for name in names:
         api.write(api.analyze(api.load(specs / f"{name}.yaml")), project / f"{name}.md")
     (project / "index.md").write_text("".join(f"- [{name}]({name}.md)\n" for name in names), encoding="utf-8")
     (project / "_quarto.yml").write_text(_QUARTO_PROJECT, encoding="utf-8")
-    return run_process([quarto, "render"], project)
+
+
+def time_quarto(quarto: str, project: Path) -> Measurement:
+    """From cold, in a fresh copy."""
+    with TemporaryDirectory() as folder:
+        return run_process([quarto, "render"], shutil.copytree(project, Path(folder, "project")))
 
 
 def time_preview(spec: Path, repeats: int) -> Measurement:
@@ -86,14 +92,17 @@ def site(scratch: Path, arguments: Namespace) -> Iterator[str]:
     def build() -> Measurement:
         return run_process(cmreport("build", morgam), morgam.parent)
 
-    times = side_by_side({"cold": cold, "unchanged": rebuild, "build": build}, arguments.repeats)
+    jobs: dict[str, Callable[[], Measurement]] = {"cold": cold, "unchanged": rebuild, "build": build}
+    if quarto := shutil.which("quarto"):
+        write_quarto_project(specs, Path(scratch, "quarto"))
+        jobs["quarto"] = partial(time_quarto, quarto, Path(scratch, "quarto"))
+    times = side_by_side(jobs, arguments.repeats)
     rows = [
         ("Unchanged rebuild", times["unchanged"], "Cold build", times["cold"], 5),
         ("Saved edit to preview, MORGAM", time_preview(morgam, 5), "`cmreport build`", times["build"], 1),
     ]
-    if quarto := shutil.which("quarto"):
-        theirs = time_quarto(quarto, specs, Path(scratch, "quarto"))
-        rows.insert(0, (f"Cold build of {arguments.designs} designs", times["cold"], "Quarto", theirs, 10))
+    if quarto:
+        rows.insert(0, (f"Cold build of {arguments.designs} designs", times["cold"], "Quarto", times["quarto"], 10))
     else:
         yield "Quarto is not on PATH, so that comparison is left out."
     cells = [
