@@ -12,7 +12,7 @@ from cmreport.analysis.identification.adjustment import MOST_SETS
 from cmreport.analysis.identification.assurance import Check, positivity
 from cmreport.analysis.identification.causal import in_causal_model
 from cmreport.analysis.identification.factors import recover_factors
-from cmreport.analysis.identification.recovery import Recovery
+from cmreport.analysis.identification.recovery import MOST_DEPTH, Recovery
 from cmreport.analysis.identification.results import Answer, CausalAnswer, Derivation, Verdict
 from cmreport.analysis.identification.search import Search
 from cmreport.analysis.identification.setting import DeadEndError, Setting
@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 BRIEF_TESTS = 40
 FIRST_TESTS = 400
 FIRST_TESTS_PER_NODE = 4
-SECOND_WORK = 300_000
+# A depth-first search can spend everything below one bad step, so the second attempt starts with shallow proofs.
+DEEPENING = ((3, 40_000), (5, 100_000), (MOST_DEPTH, 300_000))
 SEARCH_WORK = 600_000
 UNPRUNED_SEARCH_WORK = 100_000
 
@@ -60,9 +61,9 @@ class Identifier:
         """Whether a formula turns up at once, as most do. It is not written out, and False proves nothing."""
         return self._proves([term], BRIEF_TESTS + self._size)
 
-    def _proves(self, terms: Iterable[Probability], tests: int) -> bool:
+    def _proves(self, terms: Iterable[Probability], tests: int, depth: int = MOST_DEPTH) -> bool:
         with self.setting.budget(tests):
-            self.recovery.restart()
+            self.recovery.restart(depth=depth)
             return all(self.recovery.prove(self.setting.term(term)) for term in terms)
         return False
 
@@ -85,7 +86,8 @@ class Identifier:
         if not derivation and not witness:
             witness = counterexample(design, term)
         if thorough and not derivation and not witness:
-            derivation = self._recover(term, causal, writeup, SECOND_WORK // self._size)
+            attempts = (self._recover(term, causal, writeup, work // self._size, depth) for depth, work in DEEPENING)
+            derivation = next(filter(None, attempts), None)
             witness = None if derivation else counterexample(design, term, 1)
         if thorough and not derivation and not witness:
             derivation = self._search(term, writeup)
@@ -98,16 +100,18 @@ class Identifier:
         changes_variables = self.setting.graph.descendants(self.setting.selections) & self.setting.variables
         return bool(causal.hedge and not self.design.external and not changes_variables)
 
-    def _recover(self, term: Probability, causal: CausalAnswer, writeup: Writeup, tests: int) -> Derivation | None:
+    def _recover(
+        self, term: Probability, causal: CausalAnswer, writeup: Writeup, tests: int, depth: int = MOST_DEPTH
+    ) -> Derivation | None:
         recovery, setting = self.recovery, self.setting
         if self._is_hedged(causal):
             return None
         if causal.derivation and term.do:
             with setting.budget(tests):
-                recovery.restart()
+                recovery.restart(depth=depth)
                 return recover_factors(recovery, setting.term(term), causal.derivation, writeup)
         with setting.budget(tests):
-            recovery.restart()
+            recovery.restart(depth=depth)
             return writeup.derivation(recovery.prove(setting.term(term)))
         return None
 

@@ -31,12 +31,13 @@ class Recovery:
         self.hopeless: Callable[[Term], bool] = lambda _: False
         self.dead_ends: set[Term] = set()
         self._tried: set[Term] = set()
-        self._depth = 0
-        self.goals_left = inf
+        self._goals_left, self._depth_left = inf, MOST_DEPTH
+        self._is_shallow = False
 
-    def restart(self, goals: float = inf) -> None:
+    def restart(self, goals: float = inf, depth: int = MOST_DEPTH) -> None:
         self._tried.clear()
-        self.goals_left = goals
+        self._goals_left, self._depth_left = goals, depth
+        self._is_shallow = depth < MOST_DEPTH
 
     def prove(self, term: Term) -> Proof:
         if known := self.proofs.get(term):
@@ -45,13 +46,13 @@ class Recovery:
             raise DeadEndError
         if known := self.sources.lookup(term):
             return self.proofs.setdefault(term, known)
-        if self.goals_left <= 0 or self._depth >= MOST_DEPTH:
+        if self._goals_left <= 0 or not self._depth_left:
             raise DeadEndError
         self._tried.add(term)
         if self.hopeless(term):
             raise DeadEndError
-        self.goals_left -= 1
-        self._depth += 1
+        self._goals_left -= 1
+        self._depth_left -= 1
         try:
             for method in self._methods(term):
                 try:
@@ -59,8 +60,9 @@ class Recovery:
                 except DeadEndError:
                     continue
         finally:
-            self._depth -= 1
-        self.dead_ends.add(term)
+            self._depth_left += 1
+        if not self._is_shallow:
+            self.dead_ends.add(term)
         raise DeadEndError
 
     def _methods(self, term: Term) -> Iterator[Callable[[Term], Proof]]:

@@ -13,6 +13,8 @@ from cmreport.model.expression import Probability, probabilities
 
 # Where the search for one query has been fruitless, that for another succeeds at once or hardly ever.
 EFFORT_AFTER_FAILURE = 0.25
+# The depth of each attempt, and its share of the budget. Deeper proofs are rarely found within it.
+ATTEMPTS = ((2, 0.3), (5, 0.7))
 
 
 class Variant(Identifier):
@@ -40,9 +42,10 @@ class Variant(Identifier):
         causal, tests = self._in_causal_model(term), int(effort * self._effort * self._first_tests)
         if self._is_hedged(causal):
             return False
-        by_factors = causal.derivation and self._proves(probabilities(causal.derivation.formula), tests)
-        if by_factors or self._proves([term], tests):
-            return True
+        ways = [probabilities(causal.derivation.formula), [term]] if causal.derivation else [[term]]
+        for depth, share in ATTEMPTS:
+            if any(self._proves(goals, int(share * tests), depth) for goals in ways):
+                return True
         self._effort = EFFORT_AFTER_FAILURE
         return False
 
