@@ -7,13 +7,15 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cmreport.api.files import write_files
 from cmreport.model.errors import InputError, Position, Problem, UsageError
+from cmreport.site.links import link_targets
 from cmreport.site.manifest import MANIFEST, Entry, digest, manifest_bytes, own_digest, read_manifest
 from cmreport.site.sources import INDEX, Source
+from cmreport.site.style import Style
 
 # The entries of what no one source gives. No file can have these names.
 _ASSETS, _INDEX = "/assets", "/index"
@@ -21,13 +23,17 @@ _ASSETS, _INDEX = "/assets", "/index"
 
 @dataclass(frozen=True)
 class Site:
-    """What every page needs to know of the whole."""
+    """What every page needs to know of the whole. The `absent` sources are known to have no page."""
 
     folder: Path
     sources: tuple[Source, ...]
     title: str = ""
     pdf: bool = False
-    templates: Path | None = None
+    style: Style = field(default_factory=Style)
+    absent: frozenset[str] = frozenset()
+
+    def targets(self) -> dict[str, str | None]:
+        return link_targets(self.sources, self.pdf, self.absent)
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Built:
     inputs: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
     card: Mapping[str, object] = field(default_factory=dict)
+    links: Mapping[str, str | None] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
 
 
@@ -45,8 +52,11 @@ class Outcome:
     """The names of the sources that were built, and the problems of those that couldn't be."""
 
     entries: dict[str, Entry]
-    built: list[str] = field(default_factory=list)
+    built: set[str] = field(default_factory=set)
     problems: dict[str, tuple[Problem, ...]] = field(default_factory=dict)
+
+    def has_page(self, name: str) -> bool:
+        return name in self.entries and bool(self.entries[name].card)
 
 
 Progress = Callable[[int, int, Source], None]
@@ -58,46 +68,60 @@ def build_site(site: Site, out: Path, jobs: int = 1, progress: Progress = lambda
         raise UsageError(f"the site can't be written to {out}, which holds its sources; choose another folder")
     output = _Output(out)
     outcome = Outcome(output.entries)
-    pages = digest([(source.name, source.page) for source in site.sources])
-    options = site.pdf, site.templates and str(site.templates.resolve())
-    settings = {s.name: digest(own_digest(), s.page, options if s.is_spec else pages) for s in site.sources}
-    try:
-        for name in [name for name in output.entries if name not in (*settings, _ASSETS, _INDEX)]:
-            output.remove(name)
-        stale = [s for s in site.sources if not output.is_current(s.name, settings[s.name], site.folder)]
+    shared = digest(own_digest(), site.style.stamps())
+    settings = {source.name: digest(shared, source.page, site.pdf and source.is_spec) for source in site.sources}
+
+    def update(site: Site, stale: Sequence[Source]) -> None:
         for done, (source, built) in enumerate(_build_all(site, stale, jobs), 1):
             try:
                 if built.problems:
                     raise InputError(*built.problems)
                 output.store(source.name, settings[source.name], built)
-                outcome.built.append(source.name)
+                outcome.built.add(source.name)
             except InputError as error:
                 outcome.problems[source.name] = error.problems
             progress(done, len(stale), source)
-        _finish(site, output)
+
+    try:
+        for name in [name for name in output.entries if name not in (*settings, _ASSETS, _INDEX)]:
+            output.remove(name)
+        update(site, [s for s in site.sources if not output.is_current(s.name, settings[s.name], site.folder)])
+        # Only now is it known which sources have pages to link to.
+        site = replace(site, absent=frozenset(name for name in settings if not outcome.has_page(name)))
+        update(site, _misled(site, outcome))
+        _finish(site, output, shared)
     finally:
         output.save()
     return outcome
 
 
-def _finish(site: Site, output: _Output) -> None:
+def _misled(site: Site, outcome: Outcome) -> list[Source]:
+    """Those with a link that should now lead elsewhere."""
+    targets = site.targets()
+    pages = (s for s in site.sources if outcome.has_page(s.name) and s.name not in outcome.problems)
+    return [s for s in pages if any(targets.get(name) != to for name, to in outcome.entries[s.name].links.items())]
+
+
+def _finish(site: Site, output: _Output, shared: str) -> None:
     """Write the shared files and the index, unless they are as they should be."""
     cards = [entry.card for source in site.sources if (entry := output.entries.get(source.name)) and entry.card]
     if not output.is_current(_ASSETS, own_digest(), site.folder):
         from cmreport.site.layout import shared_files
 
         output.store(_ASSETS, own_digest(), Built(files=shared_files()))
-    if not output.is_current(_INDEX, setting := digest(own_digest(), site.title, cards), site.folder):
+    if not output.is_current(_INDEX, setting := digest(shared, site.title, cards), site.folder):
         from cmreport.site.layout import index_page
 
-        output.store(_INDEX, setting, Built(files={INDEX: index_page(site.title, cards, output.out)}))
+        output.store(_INDEX, setting, Built(files={INDEX: index_page(site.title, cards, output.out, site.style)}))
 
 
 def _build_all(site: Site, sources: Sequence[Source], jobs: int) -> Iterator[tuple[Source, Built]]:
     if not sources:
         return
+    from cmreport.site.layout import check_style
     from cmreport.site.pages import build_source
 
+    check_style(site.style)
     if min(jobs, len(sources)) == 1:
         yield from ((source, build_source(site, source)) for source in sources)
         return
@@ -146,7 +170,7 @@ class _Output:
                 cause = "The site needs this name, but cmreport didn't write what is there."
                 raise InputError(Problem(Position(str(path)), cause, "Move it away, or build into another folder."))
         write_files({self.out / file: content for file, content in built.files.items()})
-        self._replace(name, Entry(setting, built.inputs, list(built.files), built.card))
+        self._replace(name, Entry(setting, built.inputs, list(built.files), built.card, built.links))
 
     def remove(self, name: str) -> None:
         self._replace(name, None)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,20 +17,17 @@ from cmreport.model.study import ReportOptions
 from cmreport.render.assets import TEMPLATES
 from cmreport.render.fonts import linked_font_css
 from cmreport.render.html import SiteFrame, shared_assets
-from cmreport.render.html.theme import fill
+from cmreport.render.html.theme import fill, styling
+from cmreport.site.links import ASSETS
 from cmreport.site.sources import INDEX, Source
+from cmreport.site.style import Style
 
-ASSETS = "assets/"
 _SHEET = '<rect width="100%" height="100%" fill="#ffffff"/>'
 # On the index a diagram has the page's fonts and colours, and is not for pointing at.
 _NOT_IN_THUMBNAIL = re.compile(rf'<(style|title)>[^<]*</\1>|{_SHEET}|(?<=") data-(?:node|edge)="[-\d]*"')
+_OWN_STYLE = Style()
 _LINES_AROUND = 3
 _MOST_BYTES_SHOWN = 2_000_000
-
-
-def url_from(page: str, place: str) -> str:
-    """A relative URL, so that the site works from disk and under any path."""
-    return quote(posixpath.relpath("/" + place, "/" + posixpath.dirname(page)))
 
 
 def shared_files() -> dict[str, bytes]:
@@ -38,12 +35,17 @@ def shared_files() -> dict[str, bytes]:
     return {ASSETS + name: content for name, content in (shared_assets() | own).items()}
 
 
+def check_style(style: Style) -> None:
+    """Raise InputError once, and not for every page."""
+    markdown_page(INDEX, "", "", style)
+
+
 def design_frame(page: str, downloads: Mapping[str, str]) -> SiteFrame:
     return SiteFrame(
         assets=_root(page) + ASSETS,
-        navigation=_fill("navigation.html", page),
+        navigation=_fill("site/navigation.html", page),
         downloads=tuple((label, quote(name)) for label, name in downloads.items()),
-        head=_fill("head.html", page),
+        head=_fill("site/head.html", page),
     )
 
 
@@ -54,12 +56,13 @@ def diagram_file(page: str, svg: str) -> bytes:
     return f"{root}>{style}{_SHEET}{content}\n".encode()
 
 
-def index_page(title: str, cards: Sequence[Mapping[str, Any]], out: Path) -> bytes:
+def index_page(title: str, cards: Sequence[Mapping[str, Any]], out: Path, style: Style) -> bytes:
     """The diagrams come from the files already in `out`."""
     introduction: Mapping[str, Any] = next((card for card in cards if card["kind"] == "introduction"), {})
     return _fill(
-        "index.html",
+        "site/index.html",
         INDEX,
+        style,
         title=title or introduction.get("title") or "Study designs",
         body=Markup(introduction.get("body", "")),
         designs=[(card, _thumbnail(out / card["diagram"])) for card in cards if card["kind"] == "design"],
@@ -71,34 +74,34 @@ def _thumbnail(path: Path) -> Markup:
     return Markup(_NOT_IN_THUMBNAIL.sub("", path.read_text(encoding="utf-8")) if path.is_file() else "")
 
 
-def markdown_page(page: str, title: str, body: str) -> bytes:
-    return _fill("base.html", page, title=title, body=Markup(body)).encode()
+def markdown_page(page: str, title: str, body: str, style: Style) -> bytes:
+    return _fill("site.html", page, style, title=title, body=Markup(body)).encode()
 
 
-def error_page(source: Source, problems: Sequence[Problem]) -> bytes:
+def error_page(page: str, title: str, source: Path | None, problems: Sequence[Problem]) -> bytes:
     """Each problem, under the lines of the source that it is in."""
-    try:
-        with source.path.open(encoding="utf-8-sig", errors="replace") as file:
+    lines = []
+    if source:
+        with suppress(OSError), source.open(encoding="utf-8-sig", errors="replace") as file:
             lines = file.read(_MOST_BYTES_SHOWN).split("\n")
-    except OSError:
-        lines = []
     shown = []
     for problem in problems:
-        line = problem.position.line if problem.position.file == str(source.path) else 0
+        line = problem.position.line if problem.position.file == str(source) else 0
         around = islice(enumerate(lines, 1), max(0, line - 1 - _LINES_AROUND), line + _LINES_AROUND if line else 0)
         shown.append((problem, list(around)))
-    return _fill("error.html", source.page, title=f"{source.name} can’t be built", problems=shown).encode()
+    return _fill("site/error.html", page, title=title, problems=shown).encode()
 
 
 def with_reloader(page: bytes, state: str, broken: Sequence[Source]) -> bytes:
     """A page of the preview: it reloads when the state changes, and links to the errors of other sources."""
     before, end, after = page.rpartition(b"</body>")
-    return before + _fill("preview.html", INDEX, state=state, broken=broken).encode() + end + after
+    return before + _fill("site/preview.html", INDEX, state=state, broken=broken).encode() + end + after
 
 
 def _root(page: str) -> str:
     return "../" * page.count("/")
 
 
-def _fill(template: str, page: str, **values: object) -> str:
-    return fill("site/" + template, ReportOptions(), {"root": _root(page), "assets": _root(page) + ASSETS, **values})
+def _fill(template: str, page: str, style: Style = _OWN_STYLE, /, **values: object) -> str:
+    places = {"root": _root(page), "assets": _root(page) + ASSETS}
+    return fill(template, style.templates, {**places, **styling(style.under(ReportOptions())), **values})

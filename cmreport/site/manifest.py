@@ -22,12 +22,16 @@ _MOST_BYTES_READ = 5_000_000
 
 @dataclass(frozen=True)
 class Entry:
-    """`inputs` has a stamp for each file read, `setting` a digest of all else, and `card` what the index shows."""
+    """`inputs` has a stamp for each file read, `setting` a digest of all else, and `card` what the index shows.
+
+    `links` has the place that each of the page's links led to, if any.
+    """
 
     setting: str
     inputs: Mapping[str, str] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
     card: Mapping[str, Any] = field(default_factory=dict)
+    links: Mapping[str, str | None] = field(default_factory=dict)
 
     def is_current(self, setting: str, folder: Path, out: Path) -> bool:
         return (

@@ -23,6 +23,7 @@ from cmreport.report.parts.figures import in_parts
 from cmreport.report.phrases import question, verdict
 from cmreport.site.build import Built, Site
 from cmreport.site.layout import design_frame, diagram_file
+from cmreport.site.links import Links
 from cmreport.site.manifest import digest, stamp
 from cmreport.site.markdown import build_markdown
 from cmreport.site.sources import Source
@@ -57,28 +58,28 @@ def _build_design(site: Site, source: Source) -> Built:
         if len(site.sources) > 1 and _is_other_yaml(source.path):
             return Built({source.name: by_time})
         raise
-    design = replace(design, options=replace(design.options, templates=site.templates))
     # The spec itself holds the exact counts and the authors' names.
     withheld = design.options.blind or design.options.threshold > 1
-    read = [*design_inputs(design), *filter(None, [design.options.templates])]
-    inputs = {_name(path, site.folder): stamp(path, withheld) for path in read}
+    inputs = {_name(path, site.folder): stamp(path, withheld) for path in design_inputs(design)}
     inputs[source.name] = by_time if withheld else by_content
-    design = replace(design, study=replace(design.study, source=source.name))
-    results = Results(design)
+    design = replace(design, study=replace(design.study, source=source.name), options=site.style.under(design.options))
+    results, links = Results(design), Links(source, site.targets)
     diagram = draw(design_picture(Notation(design)), TEXT_WIDTH).svg
-    files = _files(results, source, diagram, site.pdf, None if withheld else source.path)
-    return Built(inputs, files, _card(results, source, diagram))
+    files = _files(site, results, links, diagram, None if withheld else source.path)
+    return Built(inputs, files, _card(results, source, diagram), links.followed)
 
 
-def _files(results: Results, source: Source, diagram: str, pdf: bool, spec: Path | None) -> dict[str, bytes]:
+def _files(site: Site, results: Results, links: Links, diagram: str, spec: Path | None) -> dict[str, bytes]:
+    source = links.source
     document, place = compose(results), PurePosixPath(source.page)
-    downloads = {"PDF": (".pdf", render(document, ".pdf", "report")["report.pdf"])} if pdf else {}
+    downloads = {"PDF": (".pdf", render(document, ".pdf", "report")["report.pdf"])} if site.pdf else {}
     as_json = json.dumps(json_report(results, advice=True), ensure_ascii=False, separators=(",", ":"))
     downloads["Results (JSON)"] = ".json", f"{as_json}\n".encode()
     downloads["Diagram (SVG)"] = ".svg", diagram_file(source.page, diagram)
     if spec:
         downloads["Spec (YAML)"] = ".yaml", spec.read_bytes()
-    frame = design_frame(source.page, {label: place.stem + suffix for label, (suffix, _) in downloads.items()})
+    names = {label: place.stem + suffix for label, (suffix, _) in downloads.items()}
+    frame = replace(design_frame(source.page, names), relink=links.in_report)
     files = {str(place.with_suffix(suffix)): content for suffix, content in downloads.values()}
     return {source.page: page(in_parts(document, fits_page), frame).encode(), **files}
 
@@ -87,7 +88,8 @@ def _card(results: Results, source: Source, diagram: str) -> dict[str, object]:
     design = results.design
     nodes = (*design.variables.values(), *design.selections.values())
     words = [source.name, design.study.description, *(f"{node.name} {node.label}" for node in nodes)]
-    words += [] if design.options.blind else [author.name for author in design.study.authors]
+    words += [] if design.options.blind else [f"{a.name} {a.affiliation}" for a in design.study.authors]
+    words += [node.description for node in nodes if "nodes" in (design.options.sections or ["nodes"])]
     words += dict.fromkeys(entry.mechanism for entry in results.missingness)
     return {
         "kind": "design",

@@ -3,26 +3,43 @@
 from __future__ import annotations
 
 import mimetypes
+import time
+from math import inf
 from pathlib import Path
 from threading import RLock
+from typing import NamedTuple
 
+from cmreport.model.errors import InputError, Problem
 from cmreport.site.build import Outcome, Progress, Site, build_site
 from cmreport.site.layout import error_page, with_reloader
 from cmreport.site.manifest import digest, stamp
 from cmreport.site.sources import INDEX, Source, find_sources, name_pages
+from cmreport.site.style import Style
+
+_RETRY_SECONDS = 0.3
+_HTML = "text/html; charset=utf-8"
+
+
+class File(NamedTuple):
+    content: bytes
+    media_type: str
+    found: bool = True
 
 
 class Preview:
     """`state` changes whenever what a page should show does."""
 
-    def __init__(self, path: Path, out: Path, templates: Path | None = None) -> None:
+    def __init__(self, path: Path, out: Path, style: Style) -> None:
         self.single = not path.is_dir()
-        self.path, self.out, self.templates = path, out, templates
+        self.path, self.out, self.style = path, out, style
         self.folder = path.parent if self.single else path
         self.sources: list[Source] = []
         self.state = ""
         self._outcome = Outcome({})
+        # Those of the whole site, such as a fault in its styles.
+        self._problems: tuple[Problem, ...] = ()
         self._stamps: dict[Path, str] | None = None
+        self._retry_at = inf
         self._lock = RLock()
 
     @property
@@ -34,33 +51,51 @@ class Preview:
         with self._lock:
             sources = name_pages(self.folder, [self.path.name]) if self.single else find_sources(self.folder, self.out)
             stamps = {path: stamp(path, private=True) for path in self._watched(sources)}
-            if stamps != self._stamps:
+            if stamps != self._stamps or time.monotonic() > self._retry_at:
                 self.sources, self._stamps = sources, stamps
-                site = Site(self.folder, tuple(sources), templates=self.templates)
-                self._outcome = build_site(site, self.out, jobs, progress)
-                self.state = digest(sorted(self._outcome.entries.items()), sorted(self._outcome.problems.items()))
+                self._build(jobs, progress)
             return self.state
 
+    def _build(self, jobs: int, progress: Progress) -> None:
+        start, site = time.monotonic(), Site(self.folder, tuple(self.sources), style=self.style)
+        try:
+            self._outcome, self._problems = build_site(site, self.out, jobs, progress), ()
+        except InputError as error:
+            self._problems = error.problems
+        entries, problems = self._outcome.entries, self._outcome.problems
+        self.state = digest(sorted(entries.items()), sorted(problems.items()), self._problems)
+        # What a broken source lacks may appear anywhere, so it is tried again, for a small share of the time.
+        end = time.monotonic()
+        self._retry_at = end + max(_RETRY_SECONDS, 10 * (end - start)) if problems else inf
+
     def _watched(self, sources: list[Source]) -> list[Path]:
-        """A source's folder is watched too, since what a broken spec lacks may appear in it."""
         inputs = [self.folder / name for entry in self._outcome.entries.values() for name in entry.inputs]
         faulty = [Path(problem.position.file) for found in self._outcome.problems.values() for problem in found]
-        return [*(source.path for source in sources), *(source.path.parent for source in sources), *inputs, *faulty]
+        return [*(source.path for source in sources), *inputs, *faulty, *self.style.files]
 
-    def file(self, name: str) -> tuple[bytes, str] | None:
-        """A file of the site and its media type. Nothing else is served."""
+    def file(self, name: str) -> File:
+        """Nothing but the site's files is served."""
         with self._lock:
-            page = name.endswith(".html")
-            if page:
+            if name.endswith(".html"):
                 self.refresh()
-            problems = self._outcome.problems
-            broken = [source for source in self.sources if source.name in problems]
-            if shown := next((source for source in broken if source.page == name), None):
-                content, broken = error_page(shown, problems[shown.name]), []
-            elif any(name in entry.files for entry in self._outcome.entries.values()):
-                content = (self.out / name).read_bytes()
-            else:
-                return None
-            if page:
-                return with_reloader(content, self.state, broken), "text/html; charset=utf-8"
-            return content, mimetypes.guess_type(name)[0] or "application/octet-stream"
+                return self._page(name)
+            if not self._holds(name):
+                return File(b"", "text/plain", found=False)
+            return File((self.out / name).read_bytes(), mimetypes.guess_type(name)[0] or "application/octet-stream")
+
+    def _holds(self, name: str) -> bool:
+        return any(name in entry.files for entry in self._outcome.entries.values()) and (self.out / name).is_file()
+
+    def _page(self, name: str) -> File:
+        problems, found = self._outcome.problems, True
+        broken = [source for source in self.sources if source.name in problems]
+        if self._problems:
+            content, broken = error_page(name, "The site can’t be built", None, self._problems), []
+        elif shown := next((source for source in broken if source.page == name), None):
+            content, broken = error_page(name, f"{shown.name} can’t be built", shown.path, problems[shown.name]), []
+        elif found := self._holds(name):
+            content = (self.out / name).read_bytes()
+        else:
+            # This reloads too, since an editor may take a file away for a moment as it saves.
+            content = error_page(name, "There is no such page", None, ())
+        return File(with_reloader(content, self.state, broken), _HTML, found)

@@ -9,15 +9,16 @@ from pathlib import Path
 from cmreport.model.errors import InputError, Position, Problem, UsageError
 from cmreport.site import build
 from cmreport.site.sources import INDEX, find_sources
+from cmreport.site.style import Style
 
 
-def site_of(folder: Path, out: Path, title: str, pdf: bool, templates: Path | None = None) -> build.Site:
+def site_of(folder: Path, out: Path, title: str, pdf: bool, style: Style) -> build.Site:
     if not os.path.isdir(folder):
         raise InputError(Problem(Position(str(folder)), "There is no such folder."))
     sources = find_sources(folder, out)
     if not sources:
         raise InputError(Problem(Position(str(folder)), "This folder holds no spec (.yaml) and no page (.md)."))
-    return build.Site(folder, tuple(sources), title, pdf, templates)
+    return build.Site(folder, tuple(sources), title, pdf, style)
 
 
 def build_site(
@@ -28,11 +29,14 @@ def build_site(
     pdf: bool = False,
     jobs: int = 1,
     templates: str | PathLike[str] | None = None,
+    css: str | PathLike[str] | None = None,
+    logo: str | PathLike[str] | None = None,
 ) -> Path:
     """Bring the site up to date and return its index. Broken specs raise InputError, once the rest is built."""
     if jobs < 1:
         raise UsageError("jobs must be at least 1")
-    site = site_of(Path(folder), Path(out), title, pdf, None if templates is None else Path(templates))
+    style = Style(*(None if path is None else Path(path) for path in (css, logo, templates)))
+    site = site_of(Path(folder), Path(out), title, pdf, style)
     outcome = build.build_site(site, Path(out), jobs)
     if outcome.problems:
         raise InputError(*(problem for name in sorted(outcome.problems) for problem in outcome.problems[name]))

@@ -37,10 +37,9 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(self._next_state(query).encode(), "text/plain")
             elif path == "/":
                 self._send(b"", "text/plain", HTTPStatus.FOUND, Location="/" + quote(preview.home))
-            elif found := preview.file(unquote(path)[1:]):
-                self._send(*found)
             else:
-                self.send_error(HTTPStatus.NOT_FOUND)
+                content, media_type, found = preview.file(unquote(path)[1:])
+                self._send(content, media_type, HTTPStatus.OK if found else HTTPStatus.NOT_FOUND)
 
     def _asked_locally(self) -> bool:
         """Another site's page could reach loopback under a host name of its own."""

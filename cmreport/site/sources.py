@@ -12,7 +12,7 @@ from cmreport.site.manifest import MANIFEST
 
 INDEX = "index.html"
 _SUFFIXES = (".yaml", ".yml", ".md")
-_INTRODUCTIONS = ("index.md", "readme.md")
+INTRODUCTIONS = ("index.md", "readme.md")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def find_sources(folder: Path, out: Path) -> list[Source]:
 def name_pages(folder: Path, names: Sequence[str]) -> list[Source]:
     """The folder's own index.md or README.md opens the index. Files whose pages would clash keep their suffixes."""
     by_case = {name.lower(): name for name in names}
-    introduction = next((by_case[name] for name in _INTRODUCTIONS if name in by_case), None)
+    introduction = next((by_case[name] for name in INTRODUCTIONS if name in by_case), None)
     stems = {name: str(PurePosixPath(name).with_suffix("")) for name in names}
     uses = Counter(["index", *(stem.casefold() for stem in stems.values()), *(name.casefold() for name in names)])
     return [

@@ -9,8 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cmreport.cli.commands.site import cores, show_progress
-from cmreport.cli.output import add_templates
+from cmreport.cli.commands.site import add_style, cores, show_progress, style_of
 from cmreport.model.errors import InputError, Position, Problem, UsageError
 from cmreport.site.preview import Preview
 from cmreport.site.server import PreviewServer
@@ -22,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", type=Path, nargs="?", default=Path(), metavar="PATH", help="a spec or a folder")
     parser.add_argument("--port", type=int, metavar="N", help=f"default: {DEFAULT_PORT} or, if that is taken, any")
     parser.add_argument("--open", action="store_true", help="open the preview in a browser")
-    add_templates(parser)
+    add_style(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -31,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     # Being terminated must also remove the preview's files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with TemporaryDirectory(prefix="cmreport-") as out, suppress(KeyboardInterrupt):
-        preview = Preview(arguments.path, Path(out), arguments.templates)
+        preview = Preview(arguments.path, Path(out), style_of(arguments))
         with _listen(preview, arguments.port) as server:
             preview.refresh(cores(), show_progress)
             print(f"Previewing {arguments.path} at {server.url} (Ctrl+C stops)", flush=True)

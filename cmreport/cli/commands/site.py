@@ -12,6 +12,7 @@ from cmreport.model.errors import UsageError
 from cmreport.site.build import build_site
 from cmreport.site.publish import site_of
 from cmreport.site.sources import Source
+from cmreport.site.style import Style
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,14 +21,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--title", default="", metavar="TEXT", help="the heading of the index")
     parser.add_argument("--pdf", action="store_true", help="also offer each report as a PDF")
     parser.add_argument("--jobs", type=int, metavar="N", help="how many processes to use (default: one a core)")
+    add_style(parser)
+
+
+def add_style(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--css", type=Path, metavar="FILE", help="your own styles, for pages that name none")
+    parser.add_argument("--logo", type=Path, metavar="FILE", help="your own logo, for pages that name none")
     add_templates(parser)
+
+
+def style_of(arguments: argparse.Namespace) -> Style:
+    return Style(arguments.css, arguments.logo, arguments.templates)
 
 
 def run(arguments: argparse.Namespace) -> int:
     folder, out = arguments.folder, arguments.output
     if arguments.jobs is not None and arguments.jobs < 1:
         raise UsageError("--jobs must be at least 1")
-    site = site_of(folder, out, arguments.title, arguments.pdf, arguments.templates)
+    site = site_of(folder, out, arguments.title, arguments.pdf, style_of(arguments))
     sources = site.sources
     outcome = build_site(site, out, arguments.jobs or cores(), show_progress)
     failed = [source.name for source in sources if source.name in outcome.problems]
@@ -37,7 +48,10 @@ def run(arguments: argparse.Namespace) -> int:
     others = {name for name, entry in outcome.entries.items() if not entry.card}
     for name in sorted(others.intersection(outcome.built)):
         print(f"{name}: not a spec, left out", file=sys.stderr)
-    built = len(set(outcome.built) - others)
+    for name in sorted(outcome.built):
+        for target in (target for target, place in outcome.entries[name].links.items() if not place):
+            print(f"{name}: links to {target!r}, which is not part of the site", file=sys.stderr)
+    built = len(outcome.built - others)
     unchanged = sum(source.name not in others and source.name not in failed for source in sources) - built
     print(f"{out / 'index.html'}: {built} built, {unchanged} unchanged" + f", {len(failed)} failed" * bool(failed))
     return int(bool(failed))

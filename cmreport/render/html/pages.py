@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from html import escape
@@ -33,13 +33,15 @@ _ITALIC = re.compile(_STYLED.format(tags="em|i|h[4-6]", classes="flag|affiliatio
 class SiteFrame:
     """What a site adds to a page. `assets` is the URL, ending in a slash, of the folder with `shared_assets`.
 
-    `navigation` and `head` are trusted HTML, and `downloads` pairs a label with a URL.
+    `navigation` and `head` are trusted HTML, and `downloads` pairs a label with a URL. `relink` mends the links in a
+    section's HTML.
     """
 
     assets: str
     navigation: str = ""
     downloads: tuple[tuple[str, str], ...] = ()
     head: str = ""
+    relink: Callable[[str], str] = str
 
 
 def page(document: Document, site: SiteFrame | None = None) -> str:
@@ -47,20 +49,21 @@ def page(document: Document, site: SiteFrame | None = None) -> str:
     values = _values(document, paged=False)
     if site:
         frame = {"navigation": Markup(site.navigation), "downloads": site.downloads, "head": Markup(site.head)}
-        return theme.fill("page.html", document.options, values | frame | {"assets": site.assets})
+        values["sections"] = [Markup(site.relink(str(section))) for section in values["sections"]]
+        return theme.fill("page.html", document.options.templates, values | frame | {"assets": site.assets})
     script = _read("page.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     # An author's text can't spell this, since its brackets are escaped.
     marker = "<fonts/>"
     values |= {"styles": Markup(marker + _read(*_SCREEN_STYLES)), "script": Markup(script), "script_hash": digest}
-    html = theme.fill("page.html", document.options, values)
+    html = theme.fill("page.html", document.options.templates, values)
     return html.replace(marker, _fonts_for(html), 1)
 
 
 def print_page(document: Document) -> str:
     """For `pdf.write_pdf`, which supplies the fonts."""
     values = _values(document, paged=True) | {"styles": Markup(_read(*_PRINT_STYLES))}
-    return theme.fill("page.html", document.options, values)
+    return theme.fill("page.html", document.options.templates, values)
 
 
 def fragment(document: Document) -> str:
@@ -114,8 +117,7 @@ def _values(document: Document, paged: bool) -> dict[str, Any]:
         "edition": edition(document),
         "paged": paged,
         "paper": options.paper,
-        "logo": theme.logo_url(options.logo) if options.logo and not options.blind else "",
-        "user_styles": Markup(theme.user_css(options.css) if options.css else ""),
+        **theme.styling(options),
         "contents": _contents(document.sections, writer.outline),
         "sections": [Markup(writer.section(section)) for section in document.sections],
     }

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 from cmreport.model.errors import InputError, Position, Problem
 from cmreport.model.study import ReportOptions
@@ -24,7 +25,15 @@ _IMAGE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml
 _LOADING_FUNCTIONS = ("src", "image", "image-set", "-webkit-image-set")
 
 
-def logo_url(path: Path) -> str:
+def styling(options: ReportOptions) -> dict[str, str]:
+    """The user's logo and styles, as values for a template."""
+    return {
+        "logo": _logo_url(options.logo) if options.logo and not options.blind else "",
+        "user_styles": Markup(_user_css(options.css) if options.css else ""),
+    }
+
+
+def _logo_url(path: Path) -> str:
     kind = _IMAGE_TYPES.get(path.suffix.lower())
     if not kind:
         raise _fault(path, "A logo can't be of this kind.", f"Use one of {', '.join(_IMAGE_TYPES)}.")
@@ -51,7 +60,7 @@ def _check_bitmap(path: Path, content: bytes) -> None:
         raise _fault(path, "The logo can't be read as an image.", "Save it again as PNG or JPEG.") from None
 
 
-def user_css(path: Path) -> str:
+def _user_css(path: Path) -> str:
     import tinycss2
 
     css = _read_text(path).replace("</", "<\\/")
@@ -85,15 +94,16 @@ def _loads(token: Any) -> bool:
     return False
 
 
-def fill(name: str, options: ReportOptions, values: Mapping[str, Any]) -> str:
-    """The user's template of that name if there is one, which can extend ours as cmreport/NAME."""
-    folder = options.templates
+def fill(name: str, folder: Path | None, values: Mapping[str, Any]) -> str:
+    """The template of that name in the user's folder if there is one, which can extend ours as cmreport/NAME."""
     if not folder:
         return _own_environment().get_template(name).render(values)
-    if not (folder / name).is_file():
-        raise _fault(folder, f"This folder has no {name}.", f'Add one that starts {{% extends "cmreport/{name}" %}}.')
-    own = jinja2.PrefixLoader({"cmreport": jinja2.FileSystemLoader(TEMPLATES)})
-    environment = _environment(jinja2.ChoiceLoader([own, jinja2.FileSystemLoader(folder, encoding="utf-8-sig")]))
+    if not any((folder / known).is_file() for known in ("page.html", "site.html")):
+        raise _fault(folder, "This folder has no page.html.", 'Add one that starts {% extends "cmreport/page.html" %}.')
+    own, users = jinja2.FileSystemLoader(TEMPLATES), jinja2.FileSystemLoader(folder, encoding="utf-8-sig")
+    # The folder may hold a built site named site/, whose pages must never be run as templates.
+    reserved = jinja2.PrefixLoader({"cmreport": own, "site": jinja2.FileSystemLoader(TEMPLATES / "site")})
+    environment = _environment(jinja2.ChoiceLoader([reserved, users, own]))
     try:
         return environment.get_template(name).render(values)
     except jinja2.TemplateSyntaxError as error:
