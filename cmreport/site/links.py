@@ -34,9 +34,8 @@ def link_targets(sources: Sequence[Source], pdf: bool, absent: Collection[str] =
     for source in sources:
         page, name = PurePosixPath(source.page), PurePosixPath(source.name)
         downloads = [str(page.with_suffix(suffix)) for suffix in (".svg", ".json", ".pdf")[: 2 + pdf]]
-        own = {place: place for place in downloads if source.is_spec} | dict.fromkeys(
-            (source.page, source.name), source.page
-        )
+        own = dict.fromkeys((source.page, source.name), source.page)
+        own |= {place: place for place in downloads if source.is_spec}
         if name.name.lower() in INTRODUCTIONS and str(name.parent) not in targets:
             own[str(name.parent)] = source.page
         targets |= dict.fromkeys(own) if source.name in absent else own
