@@ -11,6 +11,7 @@ from typing import Any
 
 from cmreport.model.errors import SetupError
 from cmreport.render import fonts
+from cmreport.render.paging import paging
 
 _INSTALL_PANGO = """PDF needs the Pango library, which was not found. Install it:
   Debian, Ubuntu:  sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0
@@ -27,9 +28,12 @@ def write_pdf(html: str) -> bytes:
 
         configuration = FontConfiguration()
         own_files = weasyprint.URLFetcher(allowed_protocols=["file"])
-        faces = weasyprint.CSS(string=fonts.print_font_css(), font_config=configuration, url_fetcher=own_files)
         page = weasyprint.HTML(string=html, url_fetcher=weasyprint.URLFetcher(allowed_protocols=["data"]))
-        return bytes(page.write_pdf(stylesheets=[faces], font_config=configuration))
+        with paging(weasyprint.__version__) as css:
+            styles = weasyprint.CSS(
+                string=fonts.print_font_css() + css, font_config=configuration, url_fetcher=own_files
+            )
+            return bytes(page.write_pdf(stylesheets=[styles], font_config=configuration))
 
 
 def _import_weasyprint() -> Any:

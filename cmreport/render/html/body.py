@@ -35,10 +35,9 @@ class BodyWriter(InlineWriter):
 
     def lead_in(self, block: prose.AnyBlock, following: prose.AnyBlock | None) -> str:
         """A short paragraph stays on the page of the table, list or equation that it introduces."""
-        if self.paged and isinstance(block, Paragraph) and isinstance(following, Table | Items | Equations | Figure):
-            limit = _LEAD_IN_CHARACTERS // (2 if isinstance(following, Figure) else 1)
-            if len(self.outline.plain(block.text)) <= limit:
-                return f'<p class="lead-in">{self.text(block.text)}</p>'
+        leads = self.paged and isinstance(following, Table | Items | Equations)
+        if leads and isinstance(block, Paragraph) and len(self.outline.plain(block.text)) <= _LEAD_IN_CHARACTERS:
+            return f'<p class="lead-in">{self.text(block.text)}</p>'
         return ""
 
     def block(self, block: prose.AnyBlock) -> str:
@@ -146,6 +145,8 @@ class BodyWriter(InlineWriter):
             html = f'<p class="caption">{self.text(table.caption)}</p>{html}'
         if table.note:
             html += f'<p class="table-note">{self.text(table.note)}</p>'
+        if self.paged and table.id:
+            html = f'<p class="continued"><b>{escape(self.outline.labels[table.id])},</b> continued</p>{html}'
         kind = "table" + _SIZES.get(columns.size, "") + " landscape" * columns.landscape
         kind += " short" * (columns.height <= _UNBROKEN_TABLE_HEIGHT)
         return f'<div class="{kind}"{id_attribute(table.id)}>{html}</div>'
