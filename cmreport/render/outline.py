@@ -78,3 +78,8 @@ class Outline:
                 yield from self.leaves(prose_text(text.markdown))
             case _:
                 yield from self.leaves(text.content)
+
+
+def plain_prose(markdown: str) -> str:
+    """An author's Markdown and formulas as one line of plain text."""
+    return " ".join(Outline(Document("", ())).plain(Prose(markdown)).split())

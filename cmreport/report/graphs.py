@@ -125,7 +125,8 @@ def _picture(notation: Notation, graph: Graph, keep: Collection[str] | None, mar
                 _SHAPES[design.information(name)],
                 under=keys.get(underlying(name)) if is_data else None,
                 pin=None if is_data else entry.pin,
-                description=": ".join(filter(None, [label(design, name), entry.description.strip()])),
+                title=label(design, name),
+                description=entry.description,
                 mark=marks.nodes.get(name, marks.rest),
             )
         )
@@ -165,7 +166,8 @@ def _with_others(notation: Notation, picture: GraphPicture) -> GraphPicture:
                     under=None,
                     like=shown[name].key,
                     pin=None,
-                    description=f"{label(design, name)}, for all other individuals",
+                    title=f"{label(design, name)}, for all other individuals",
+                    description="",
                 )
                 edges.append(GraphEdge(others[name].key, shown[selection.name].key, "others"))
     return replace(picture, nodes=(*picture.nodes, *others.values()), edges=tuple(edges))

@@ -13,7 +13,8 @@ Shape = Literal["filled circle", "open circle", "filled diamond", "open diamond"
 class GraphNode:
     """`symbol` is LaTeX, `row` an index into the rows, and `under` the key of the node that it belongs below.
 
-    A node for all other individuals is `like` the one with that key.
+    A node for all other individuals is `like` the one with that key. Pointing at a node shows its `title`, which
+    is plain text, and its `description`, which is Markdown.
     """
 
     key: int
@@ -27,6 +28,7 @@ class GraphNode:
     description: str = ""
     mark: Mark = ""
     like: int | None = None
+    title: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -151,10 +152,19 @@ def test_two_hundred_nodes_stay_clear_of_the_edges():
 
 @pytest.mark.parametrize("text", AWKWARD)
 def test_users_text_stays_text(text):
-    node = GraphNode(0, "X", "X", text, "open circle", description=text)
+    node = GraphNode(0, "X", "X", text, "open circle", title=text)
     measured = check(GraphPicture((node,), (), rows=(text,), legend=(("open circle", text),)))
     assert measured.words.replace(" ", "").count(text.replace(" ", "")) == 3
     assert measured.root.find(f".//{SVG}title").text == text
+
+
+def test_a_description_is_shown_without_its_markup():
+    description = "Highest *attained*, as in $E_1 \\ge 12$; see [the <b>plan](https://example.org).\n\n- `Y*`"
+    design = parse_design(
+        json.dumps({"title": "T", "variables": {"E": {"label": "*a* $b$", "description": description}}})
+    )
+    title = check(design_picture(Notation(design))).root.find(f".//{SVG}title").text
+    assert title == "*a* $b$: Highest attained, as in E₁ ≥ 12; see the <b>plan. • Y*"
 
 
 @pytest.mark.parametrize("label", ["word " * 200, "x" * 300, "漢" * 80, "bell\x07", " "])

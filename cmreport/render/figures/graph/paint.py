@@ -15,7 +15,8 @@ from cmreport.render.figures.graph.routes import ARROW_LENGTH, Route
 from cmreport.render.figures.legend import Entry, legend_width, paint_legend
 from cmreport.render.figures.lettering import Style
 from cmreport.render.figures.page import Page
-from cmreport.report.pictures import GraphPicture
+from cmreport.render.outline import plain_prose
+from cmreport.report.pictures import GraphNode, GraphPicture
 
 EDGE_PENS = {
     "causal": Pen("ink", 1.0),
@@ -58,7 +59,7 @@ def draw_graph(picture: GraphPicture, pages: Sequence[Page]) -> Drawing:
             _paint_route(canvas, route, edge_pen(edge.kind, edge.mark))
     for card, box in zip(layout.cards, layout.boxes, strict=True):
         node = card.node
-        with canvas.group(f'class="node" data-node="{node.key}"', node.description or node.label or node.name):
+        with canvas.group(f'class="node" data-node="{node.key}"', _tooltip(node)):
             _paint_card(canvas, card, box)
     y = _paint_axis(canvas, picture.axis, layout) if picture.axis else layout.height + 1
     if entries:
@@ -87,6 +88,11 @@ def edge_pen(kind: str, mark: str) -> Pen:
         return plain
     # A removed bidirected edge still shows its kind by its two heads.
     return replace(MARK_PENS[mark], dashes=MARK_PENS[mark].dashes or plain.dashes)
+
+
+def _tooltip(node: GraphNode) -> str:
+    title = node.title or node.label or node.name
+    return f"{title}: {words}" if node.description and (words := plain_prose(node.description)) else title
 
 
 def _layer(mark: str) -> int:
