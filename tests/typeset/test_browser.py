@@ -1,6 +1,7 @@
 """The page in Chromium. Set AXE_CORE to the path of axe.min.js to check its accessibility too."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -63,6 +64,46 @@ def test_formulas_are_copied_as_latex(visit):
         page.locator(target).click()
         page.get_by_text("Copied as LaTeX").wait_for()
         assert page.evaluate("navigator.clipboard.readText()").startswith(start)
+
+
+def test_inline_formulas_become_tab_stops_when_asked(visit):
+    page = visit()
+    assert page.locator(".copies[tabindex]").count() == 0
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.locator(".copies[tabindex]").count() == page.locator(".copies").count() > 0
+    page.locator("#summary a").nth(2).focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    page.get_by_text("Copied as LaTeX").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()") == "Y^{*}"
+    page.get_by_text("Tab to formulas").press("Enter")
+    assert page.locator(".copies[tabindex]").count() == 0
+
+
+@pytest.mark.parametrize(
+    ("selected", "copied"),
+    [
+        ("#tables > p", r"The path \$X \\rightarrow Z\$ is open\."),
+        (".path [data-node]", r"\$X \\rightarrow Z\$"),
+        ("#long", r"\$\$p\(y\) = [^$]*M_\{14\} = 1\)\$\$\s+By Table\s1 and \$X\$\."),
+        ("#summary h2", "Summary"),
+    ],
+)
+def test_a_selection_is_copied_with_whole_formulas_as_latex(visit, selected, copied):
+    page = visit()
+    page.locator(selected).first.select_text()
+    page.keyboard.press("ControlOrMeta+c")
+    assert re.fullmatch(copied, page.evaluate("navigator.clipboard.readText()").strip())
+
+
+def test_a_wide_figure_keeps_readable_type_on_a_phone_and_scrolls(visit):
+    page = visit(viewport={"width": 250, "height": 700})
+    sizes = "texts => texts.map(text => text.getAttribute('font-size') * text.getScreenCTM().a)"
+    assert min(page.locator("#design text").evaluate_all(sizes)) >= 10
+    page.locator("#design.cut .picture").press("ArrowRight")
+    page.locator("#design .picture").evaluate("e => e.scrollLeft || new Promise(done => e.onscroll = () => done())")
+    assert page.locator("#design .picture").evaluate("e => e.scrollLeft") > 0
 
 
 def test_the_theme_follows_the_system_until_the_reader_chooses(visit):

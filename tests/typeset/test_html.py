@@ -6,6 +6,7 @@ from PIL import Image
 
 from cmreport.model.errors import InputError
 from cmreport.render.html import SiteFrame, fragment, page, shared_assets
+from cmreport.report.document import Document, EquationLine, Equations, Section
 from tests.typeset.awkward import LABELS, awkward
 
 
@@ -16,6 +17,20 @@ def test_the_page_is_one_file_whose_links_all_lead_somewhere():
     assert len(ids) == len(set(ids))
     assert set(re.findall(r'href="#([^"]+)"', html)) <= set(ids)
     assert 'aria-label="X causes Z, which causes Y."' in html
+
+
+def test_every_line_of_a_chain_is_copied_as_a_whole_equation():
+    lines = (
+        EquationLine("a", "b"),
+        EquationLine("", "c"),
+        EquationLine("L", "d"),
+        EquationLine("", "e", relation=r"\times"),
+        EquationLine("", "f", "product", relation=r"\times"),
+        EquationLine("", "g"),
+    )
+    html = page(Document("Title", (Section("a", "A", (Equations(lines),)),)))
+    assert re.findall('data-latex="(.*?)"', html) == ["a = b", "a = c", r"L = d \times e \times f", "L = g"]
+    assert 'id="product"' in html
 
 
 def test_labels_stay_text():

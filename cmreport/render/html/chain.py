@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
+from itertools import pairwise
 
+from cmreport.model.math import tree
+from cmreport.model.math.parse import parse_or_quote
 from cmreport.render import geometry
 from cmreport.render.chains import ChainRow, break_chain
 from cmreport.render.html.inline import InlineWriter, id_attribute
@@ -38,12 +41,31 @@ def chain(lines: Sequence[EquationLine], writer: InlineWriter, width: float) -> 
             indent = _MARGIN + column + _RELATION_WIDTH
             reason = writer.text(line.reason, int(room - indent))
             html += f'<p class="reason" style="padding-left:{em(indent / _REASON_SIZE)}">{reason}</p>'
-        source = "" if writer.paged else " ".join(map(portable, (line.left, line.relation, line.right))).strip()
-        copy = f' data-latex="{escape(source)}"' if source else ""
+        written.append(html)
+    if not writer.paged:
+        return f'<div class="chain">{"".join(_copyable(lines, written))}</div>'
+    for index, (line, rows) in enumerate(broken):
         classes = (
             "equation"
             + " short" * (len(rows) <= _ROWS_KEPT_TOGETHER)
-            + " lead-in" * (len(lines) > 1 and len(written) in (0, len(lines) - 2))
+            + " lead-in" * (len(lines) > 1 and index in (0, len(lines) - 2))
         )
-        written.append(f'<div class="{classes}"{id_attribute(line.id)}{copy}>{html}</div>')
+        written[index] = f'<div class="{classes}"{id_attribute(line.id)}>{written[index]}</div>'
     return f'<div class="chain">{"".join(written)}</div>'
+
+
+def _copyable(lines: Sequence[EquationLine], written: Sequence[str]) -> Iterator[str]:
+    """Each whole equation with its LaTeX: a later step takes the left side from above, and a product all its lines."""
+    starts = [index for index, line in enumerate(lines) if not (index and _carries_on(line))]
+    left = ""
+    for start, end in pairwise([*starts, len(lines)]):
+        left, own = lines[start].left or left, lines[start:end]
+        parts = (left, *(part for line in own for part in (line.relation, line.right)))
+        source = escape(" ".join(map(portable, parts)).strip())
+        html = "".join(written[start:end])
+        yield f'<div class="equation"{id_attribute(own[-1].id)} data-latex="{source}">{html}</div>'
+
+
+def _carries_on(line: EquationLine) -> bool:
+    """It starts with a sign such as ×, and not with a relation."""
+    return not line.left and [tree.kind_of(item) for item in parse_or_quote(line.relation)] == ["binary"]
