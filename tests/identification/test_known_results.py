@@ -83,6 +83,14 @@ def test_missing_not_at_random(size, graph, query, method):
     assert method in found.derivation.methods
 
 
+@pytest.mark.parametrize("size", [3, 4])
+def test_the_permutation_model_is_identified_with_arrows_from_data_nodes_and_their_selections(size):
+    pairs = [(i, j) for j in range(1, size + 1) for i in range(1, j)]
+    graph = "; ".join(f"X{i} -> X{j}; X{j} -> R{i}; X{i}* -> R{j}; R{i} -> R{j}" for i, j in pairs)
+    found = answer(items(size, graph))
+    assert found.verdict == "identified" and found.checked
+
+
 def test_nesting_voids_a_formula_that_unnested_indicators_would_have():
     text = (
         "title: T\nvariables: {V: V}\nselections: {s2: {}, s3: {within: s2, measures: [V]}}\n"

@@ -128,7 +128,10 @@ class Setting:
         return (self.need(nodes) | frames) & ~(term.given & term.ones)
 
     def _without_redundant_data(self) -> Graph:
-        """A data node acts as its variable on any selection nested in the one that measures it."""
+        """A data node acts as its variable on any selection nested in the one that measures it.
+
+        On any other child it acts as its selection too, which it reveals, so an arrow from that adds nothing.
+        """
         graph = self.design.graph
         parents = [found & ~self.population for found in graph.parents]
         for node in bits(union(graph.parents, graph.everything) & self.data_nodes):
@@ -136,6 +139,8 @@ class Setting:
             for child in bits(graph.children[node]):
                 if not selection & ~self.enclosing[child]:
                     parents[child] = parents[child] & ~(1 << node) | variable
+                else:
+                    parents[child] &= ~selection
         return Graph(graph.nodes, tuple(parents), graph.siblings)
 
     def context(self, term: Term, held: int) -> Graph:
