@@ -7,13 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from cmreport.analysis.disclosure import Disclosure, Shown
+from cmreport.analysis.findings import Finding, changed_methods, findings, in_order_of, meaning, query_keys
 from cmreport.analysis.flow import Flow, Tally, participant_flow
-from cmreport.analysis.identification.adjustment import adjustment_fault
-from cmreport.analysis.identification.results import Answer
 from cmreport.analysis.independence import IndependenceResult
 from cmreport.analysis.results import Analysis
-from cmreport.model.design import POPULATION, Design, External, Query
-from cmreport.model.expression import Event, Expression, Part, Probability, Ratio, Sum, Use, operands
+from cmreport.model.design import POPULATION, Design, External
 from cmreport.model.study import Assumption
 
 K = TypeVar("K")
@@ -56,24 +54,18 @@ class CountKey:
 
 
 @dataclass(frozen=True)
-class Finding:
-    """All that is concluded about one query. `plan_valid` is None without a planned adjustment set."""
-
-    answer: Answer
-    formula: Hashable
-    adjustment_sets: frozenset[frozenset[str]] | None
-    plan_valid: bool | None
-
-
-@dataclass(frozen=True)
 class Difference:
-    """`nodes` holds kinds, and `properties` is by node and property. Every count has passed `disclosure`."""
+    """`nodes` holds kinds, `properties` is by node and property, and `answers` by checklist and item.
+
+    `wording` is by query (its key) or stage, and by property. Every count has passed `disclosure`.
+    """
 
     old: Design
     new: Design
     disclosure: Disclosure
     study: list[Change[str, Any]]
-    wording: list[Change[tuple[str, str], str]]
+    answers: list[Change[tuple[str, str], str]]
+    wording: list[Change[tuple[Hashable, str], str]]
     nodes: list[Change[str, str]]
     properties: list[Change[tuple[str, str], Any]]
     arrows: list[Change[Link, bool]]
@@ -85,9 +77,10 @@ class Difference:
     independences: list[Change[Hashable, IndependenceResult]]
 
 
-def compare(old: Analysis, new: Analysis, threshold: int = 0) -> Difference:
+def compare(before: Design, after: Design, threshold: int = 0) -> Difference:
     """Counts are those of the specs, under the strictest of their thresholds and this one."""
-    before, after = old.design, new.design
+    before = in_order_of(before, after)
+    old, new = Analysis(before), Analysis(after)
     flows = _flows(before, after, max(threshold, before.options.threshold, after.options.threshold))
     kept = _kinds(before).items() & _kinds(after).items()
     common = [name for name, kind in _kinds(after).items() if (name, kind) in kept]
@@ -97,14 +90,21 @@ def compare(old: Analysis, new: Analysis, threshold: int = 0) -> Difference:
         after,
         flows[1].disclosure,
         study=_changes(_study(before), _study(after)),
+        answers=_changes(_answers(before), _answers(after)),
         wording=[c for c in _changes(_wording(before), _wording(after)) if None not in (c.old, c.new)],
         nodes=_changes(_kinds(before), _kinds(after)),
         properties=_changes(_properties(before, common), _properties(after, common)),
         arrows=_changes(_arrows(before), _arrows(after)),
         counts=_changes(dict(_counts(flows[0])), dict(_counts(flows[1]))),
-        external=[change for change in _changes(_external(before), _external(after)) if _law_differs(change)],
-        assumptions=_changes(_assumptions(before), _assumptions(after)),
-        queries=[c for c in _changes(_findings(old, same_model), _findings(new, same_model)) if _finding_differs(c)],
+        external=[
+            change for change in _changes(_external(before), _external(after)) if _law_differs(change, before, after)
+        ],
+        assumptions=[c for c in _changes(_assumptions(before), _assumptions(after)) if _case(c.old) != _case(c.new)],
+        queries=[
+            change
+            for change in _changes(findings(old, not same_model), findings(new, not same_model))
+            if _finding_differs(change, same_model)
+        ],
         missingness=[] if same_model else _changes(_missingness(old), _missingness(new)),
         independences=[
             change
@@ -120,7 +120,13 @@ def link(tail: str, arrow: str, head: str) -> Link:
 
 
 def _changes(old: Mapping[K, V], new: Mapping[K, V]) -> list[Change[K, V]]:
-    return [Change(key, old.get(key), new.get(key)) for key in {**new, **old} if old.get(key) != new.get(key)]
+    changes = (Change(key, old.get(key), new.get(key)) for key in {**new, **old})
+    return [change for change in changes if _unspaced(change.old) != _unspaced(change.new)]
+
+
+def _unspaced(value: object) -> object:
+    """Text that is only wrapped differently is the same text."""
+    return value.split() if isinstance(value, str) else value
 
 
 def _flows(old: Design, new: Design, threshold: int) -> list[Flow]:
@@ -141,13 +147,17 @@ def _study(design: Design) -> dict[str, Any]:
         "description": study.description,
         "stages": tuple(stage.name for stage in design.stages),
         "authors": study.authors,
-        "checklists": study.checklists,
+        "checklists": frozenset(study.checklists),
     }
 
 
-def _wording(design: Design) -> dict[tuple[str, str], str]:
-    """By query or stage, and key."""
-    found = {(query.text, key): getattr(query, key) for query in design.queries for key in ("label", "description")}
+def _answers(design: Design) -> dict[tuple[str, str], str]:
+    return {(name, item): text for name, items in design.study.checklists.items() for item, text in items.items()}
+
+
+def _wording(design: Design) -> dict[tuple[Hashable, str], str]:
+    queries = zip(query_keys(design), design.queries, strict=True)
+    found = {(key, part): getattr(query, part) for key, query in queries for part in ("label", "description")}
     return found | {(stage.name, "description"): stage.description for stage in design.stages}
 
 
@@ -195,24 +205,28 @@ def _counts(flow: Flow) -> Iterator[tuple[CountKey, Shown]]:
                     yield CountKey(name, role, group, arm), shown
 
 
-def _event(event: Event, design: Design) -> frozenset[tuple[str, str | None]]:
-    def level(node: str, position: int) -> str:
-        return design.variables[node].values[position] if node in design.variables else str(position)
-
-    return frozenset((node, level(node, value) if isinstance(value, int) else None) for node, value in event)
-
-
-def _meaning(term: Probability, design: Design) -> Hashable:
-    return tuple(_event(event, design) for event in (term.outcome, term.do, term.given))
-
-
 def _external(design: Design) -> dict[Hashable, External]:
-    return {_meaning(law.term, design): law for law in design.external}
+    return {meaning(law.term, design): law for law in design.external}
 
 
-def _law_differs(change: Change[Hashable, External]) -> bool:
+def law_cells(law: External, design: Design) -> dict[frozenset[tuple[str, str]], float]:
+    """The law's probabilities by the names of their levels, which stay when the levels are reordered."""
+    free = [node for node, value in law.term.outcome + law.term.do + law.term.given if isinstance(value, str)]
+    names = [design.variables[node].values if node in design.variables else ("0", "1") for node in free]
+    return {
+        # The last cell of a distribution may be worked out from the others, with an error of rounding.
+        frozenset((node, levels[at]) for node, levels, at in zip(free, names, cell, strict=True)): round(chance, 12)
+        for cell, chance in law.values.items()
+    }
+
+
+def _law_differs(change: Change[Hashable, External], before: Design, after: Design) -> bool:
     old, new = change.old, change.new
-    return not old or not new or (old.label, old.values) != (new.label, new.values)
+    return not old or not new or (old.label, law_cells(old, before)) != (new.label, law_cells(new, after))
+
+
+def _case(assumption: Assumption | None) -> object:
+    return assumption and (assumption.present, assumption.justification.split(), assumption.citation)
 
 
 def _assumptions(design: Design) -> dict[Link, Assumption]:
@@ -220,51 +234,12 @@ def _assumptions(design: Design) -> dict[Link, Assumption]:
     return {key: replace(a, tail=key[0], head=key[2]) for key, a in zip(keys, design.assumptions, strict=True)}
 
 
-def _findings(analysis: Analysis, same_model: bool) -> dict[Hashable, Finding]:
-    design = analysis.design
-    found: dict[Hashable, Finding] = {}
-    seen: list[Hashable] = []
-    for answer in analysis.answers:
-        query, sets = answer.query, answer.causal.adjustment_sets
-        meaning = _meaning(query.term, design) if query.kind == "probability" else query.kind
-        found[meaning, seen.count(meaning)] = Finding(
-            answer,
-            _shape(answer.derivation.formula, {}) if answer.derivation and not same_model else None,
-            # A capped list can differ where the sets don't.
-            None if sets is None or answer.causal.more_sets else frozenset(map(frozenset, sets)),
-            None if query.adjust is None else adjustment_fault(design, query.term, query.adjust) is None,
-        )
-        seen.append(meaning)
-    return found
-
-
-def plan(query: Query) -> frozenset[str] | None:
-    return None if query.adjust is None else frozenset(query.adjust)
-
-
-def _finding_differs(change: Change[Hashable, Finding]) -> bool:
+def _finding_differs(change: Change[Hashable, Finding], same_model: bool) -> bool:
     def summary(finding: Finding) -> tuple[object, ...]:
-        answer = finding.answer
-        return answer.verdict, finding.formula, finding.adjustment_sets, finding.plan_valid, plan(answer.query)
+        return finding.answer.verdict, finding.formula, finding.adjustment_sets, finding.plan_valid, finding.plan
 
-    return not change.old or not change.new or summary(change.old) != summary(change.new)
-
-
-def _shape(expression: Expression, parts: dict[Part, Hashable]) -> Hashable:
-    """The expression without the order of its factors and conditions, or the names of its parts."""
-    match expression:
-        case Probability(outcome, given, do):
-            return frozenset(outcome), frozenset(given), frozenset(do)
-        case Use(part, at):
-            if part not in parts:
-                parts[part] = _shape(part.body, parts)
-            return frozenset([("part", parts[part], frozenset(at))])
-    inner = [_shape(operand, parts) for operand in operands(expression)]
-    if isinstance(expression, Sum):
-        return "sum", frozenset(expression.over), inner[0]
-    if isinstance(expression, Ratio):
-        return "ratio", *inner
-    return (type(expression).__name__, frozenset((one, inner.count(one)) for one in inner)) if inner else expression
+    old, new = change.old, change.new
+    return not old or not new or summary(old) != summary(new) or (not same_model and bool(changed_methods(old, new)))
 
 
 def _missingness(analysis: Analysis) -> dict[str, tuple[str, frozenset[str]]]:

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterator, Sequence
-from os import PathLike
+from dataclasses import replace
+from os import PathLike, fspath
 from pathlib import Path
 
 from cmreport.analysis.difference import Difference, compare
-from cmreport.analysis.results import Analysis
 from cmreport.api import check_threshold
 from cmreport.api.files import design_inputs, write_files
 from cmreport.model.design import Design
-from cmreport.model.errors import UsageError
-from cmreport.report.amendment_lines import Line, topics
+from cmreport.model.errors import InputError, Problem, UsageError
+from cmreport.render.outline import Outline
+from cmreport.report.amendment import amendment, topics
+from cmreport.report.amendment_lines import Line
+from cmreport.report.amendment_picture import marked_picture
+from cmreport.report.document import Document
 from cmreport.report.sections.flow_words import disclosure_note
+from cmreport.spec.load import load_design
+
+_WIDTH = 100
 
 
 class Comparison:
@@ -31,13 +39,18 @@ class Comparison:
     def conclusions_changed(self) -> bool:
         return any(topic.id == "conclusions" for topic in self._topics)
 
-    def write(self, *paths: str | PathLike[str]) -> list[Path]:
-        """Write the report, or in a picture's format the marked diagram, and return every file written."""
+    def write(self, *paths: str | PathLike[str], templates: str | PathLike[str] | None = None) -> list[Path]:
+        """Write the report, or in a picture's format the marked diagram, and return every file written.
+
+        `templates` is a folder with your own page.html.
+        """
         from cmreport.api.outputs import DOCUMENT_FORMATS, FigureChoice, document_files, picture_files
-        from cmreport.report.amendment import amendment, marked_picture
 
         targets, difference = [Path(path) for path in paths], self.difference
         check_outputs(targets)
+        if templates:
+            new = replace(difference.new, options=replace(difference.new.options, templates=Path(templates)))
+            difference = replace(difference, new=new)
         files: dict[Path, bytes] = {}
         for path in targets:
             if path.suffix.lower() in DOCUMENT_FORMATS:
@@ -59,15 +72,33 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         from cmreport.render.html import fragment
-        from cmreport.report.amendment import amendment
 
         return fragment(amendment(self.difference))
 
 
-def diff(old: Design, new: Design, threshold: int = 0) -> Comparison:
-    """What changed, and which conclusions with it. The strictest of `threshold` and the specs' own applies."""
+def diff(old: Design | str | PathLike[str], new: Design | str | PathLike[str], threshold: int = 0) -> Comparison:
+    """What changed, and which conclusions with it. The strictest of `threshold` and the specs' own applies.
+
+    Each version is a design or the path of a spec. An old one given by its path needs none of the files that it names.
+    """
     check_threshold(threshold)
-    return Comparison(compare(Analysis(old), Analysis(new), threshold))
+    before, after = load_versions(old, new, styled=True)
+    return Comparison(compare(before, after, threshold))
+
+
+def load_versions(old: Design | str | PathLike[str], new: Design | str | PathLike[str], styled: bool) -> list[Design]:
+    """Both designs, or the problems of both. Of the files that they name, only a `styled` report uses any."""
+    designs = []
+    problems: list[Problem] = []
+    for version, needs_styles in ((old, False), (new, styled)):
+        unused = ("data",) if needs_styles else ("data", "css", "logo")
+        try:
+            designs.append(version if isinstance(version, Design) else load_design(fspath(version), unused))
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(*dict.fromkeys(problems))
+    return designs
 
 
 def check_outputs(paths: Sequence[Path]) -> None:
@@ -79,7 +110,23 @@ def check_outputs(paths: Sequence[Path]) -> None:
 
 
 def _line(line: Line) -> str:
-    subject = ", ".join(filter(None, [line.name, line.aspect]))
-    if line.before and line.after:
-        return f"  ~ {subject}: {line.before} => {line.after}"
-    return f"  {'+' if line.after else '-'} {subject}: {line.after or line.before}"
+    """On one line if both sides fit, or else with each side on lines of its own."""
+    plain = Outline(Document("", ())).plain
+    aspect, before, after = (plain(side.typed) if side else "" for side in (line.aspect, line.before, line.after))
+    start = f"  {'~' if before and after else '+' if after else '-'} {', '.join(filter(None, [line.name, aspect]))}:"
+    whole = f"{start} {' => '.join(filter(None, [before, after]))}"
+    if len(whole) <= _WIDTH:
+        return whole
+    sides = (
+        textwrap.fill(
+            text,
+            _WIDTH,
+            initial_indent=f"      {when}: ",
+            subsequent_indent=" " * 11,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        for when, text in (("was", before), ("now", after))
+        if text
+    )
+    return "\n".join([start, *sides])

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
+from cmreport.analysis.identification.adjustment import adjustment_fault
+from cmreport.analysis.identification.setting import DeadEndError
 from cmreport.analysis.results import Analysis
+from cmreport.model.design import Design, Query
 from cmreport.report.json_report import path_text
 
 _WIDTH = 100
@@ -78,6 +82,21 @@ def _queries(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
         if sets := [", ".join(chosen) for chosen in answer.causal.adjustment_sets or () if chosen]:
             more = " or others" * (len(sets) > _MOST_SETS or answer.causal.more_sets)
             yield "", "", f"in the causal model, adjust for {{{'} or {'.join(sets[:_MOST_SETS])}}}{more}"
+        if fault := _planned_fault(analysis.design, answer.query):
+            planned = ", ".join(answer.query.adjust or ["none"])
+            yield "", "", f"the planned adjustment ({planned}) is not valid: {fault}"
+
+
+def _planned_fault(design: Design, query: Query) -> str:
+    """Why the planned adjustment set is not valid; empty if it is, or if there is none."""
+    with suppress(DeadEndError):
+        if query.adjust is not None and (fault := adjustment_fault(design, query.term, query.adjust)):
+            if fault.path:
+                return f"it leaves {path_text(fault.path)} open"
+            if fault.hidden:
+                return f"the study does not record {', '.join(fault.hidden)}"
+            return f"it holds {', '.join(fault.forbidden)}, on or after a causal path"
+    return ""
 
 
 def _estimates(analysis: Analysis) -> Iterator[tuple[str, str, str]]:

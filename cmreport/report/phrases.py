@@ -15,6 +15,7 @@ from cmreport.report.notation import Notation, level_name
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _ENCLOSED = re.compile(r"\([^()]*\)|“[^“”]*”")
+_WORDS = re.compile(r"\w+(?:, \w+)* and \w+")
 _VERDICTS = {
     "identified": Span("yes", "Identified"),
     "not-identified": Span("no", "Not identified"),
@@ -33,8 +34,13 @@ def listing(items: Iterable[Text], conjunction: str = "and") -> tuple[Text, ...]
 
 
 def plain_listing(items: Iterable[str], conjunction: str = "and") -> str:
-    """Items that hold a comma or a conjunction of their own are parted more strongly."""
-    *first, last = names = list(items) or [""]
+    """An item such as "age and region" joins the list word by word. Others with a comma or a conjunction of their own
+    are parted more strongly.
+    """
+    names = list(items) or [""]
+    if len(names) > 1:
+        names = [part for name in names for part in (re.split(", | and ", name) if _WORDS.fullmatch(name) else [name])]
+    *first, last = names
     bare = "|".join(_ENCLOSED.sub("", name) for name in names)
     if first and ", " in bare:
         return f"{'; '.join(first)}; {conjunction} {last}"
@@ -61,7 +67,9 @@ def words(design: Design, node: str) -> str:
     if node in design.selections:
         # A selection's label is often no noun, so it is quoted.
         return f"being in “{label(design, node)}”"
-    text = within_sentence(entry.label, design.study.description) if entry.label else entry.name
+    text = (
+        within_sentence(entry.label, f"{design.study.description}\n{entry.description}") if entry.label else entry.name
+    )
     article = "the " if entry.label and is_role(text) else ""
     return article + (f"recorded {text}" if node.endswith("*") else text)
 
@@ -70,6 +78,13 @@ def has_label(design: Design, node: str) -> bool:
     """Whether the node has a label that says more than its symbol does."""
     entry = design.node(node)
     return bool(entry.label and (entry.symbol or entry.label.lower() != entry.name.lower().replace("_", " ")))
+
+
+def capital_text(text: Text) -> Text:
+    """With a capital to start a sentence or a cell, if it starts with plain words."""
+    if isinstance(text, tuple) and text:
+        return (capital_text(text[0]), *text[1:])
+    return capitalised(text) if isinstance(text, str) else text
 
 
 def symbol(notation: Notation, node: str) -> Math:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,13 +20,19 @@ from cmreport.spec.stages import declared_stages, staged, stated_stages
 from cmreport.spec.yaml_tree import Mapping, read_tree
 
 
-def load_design(path: str | Path) -> Design:
+def load_design(path: str | Path, unused: Collection[str] = ()) -> Design:
     """Read a spec's file. Raises InputError."""
-    return parse_design(read_text(path), str(path), Path(path).parent)
+    return parse_design(read_text(path), str(path), Path(path).parent, unused)
 
 
-def parse_design(text: str, source: str = "<text>", folder: str | Path | None = None) -> Design:
-    """Read a spec's text. `source` names it in messages, and its files must lie in `folder`. Raises InputError."""
+def parse_design(
+    text: str, source: str = "<text>", folder: str | Path | None = None, unused: Collection[str] = ()
+) -> Design:
+    """Read a spec's text. `source` names it in messages, and its files must lie in `folder`. Raises InputError.
+
+    Those of "css", "logo" and "data" that are `unused` are no fault if they are missing or lie outside; a file outside
+    is left out of the design.
+    """
     file, problems = Source(text, source), Problems()
     folder = None if folder is None else Path(folder)
     tree = read_tree(file, problems)
@@ -35,7 +42,7 @@ def parse_design(text: str, source: str = "<text>", folder: str | Path | None = 
             fix = "`cmreport import` turns a dagitty model into a spec."
         raise problems.refusal(tree, "This is not a spec." if file.text.strip() else "The file is empty.", fix)
     spec = SPEC.read(tree, problems)
-    study, options = read_study(spec, file, problems), read_options(spec, folder, problems)
+    study, options = read_study(spec, file, problems), read_options(spec, folder, problems, unused)
 
     nodes = read_nodes(spec, problems)
     add_counts(nodes, problems)
@@ -56,7 +63,7 @@ def parse_design(text: str, source: str = "<text>", folder: str | Path | None = 
         variables=terms.variables,
         independences=read_independences(spec, nodes.names, problems),
         assumptions=read_assumptions(spec, design, nodes, problems),
-        data=read_data(spec, folder, nodes.names, problems),
+        data=read_data(spec, folder, nodes.names, problems, unused),
         study=study,
         options=options,
     )

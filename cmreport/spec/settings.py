@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from cmreport.model.study import CHECKLIST_ITEMS, Author, DataSource, ReportOptions, Study
@@ -37,9 +38,12 @@ def _checklists(entry: Entry, problems: Problems) -> dict[str, dict[str, str]]:
     return checklists
 
 
-def read_options(spec: Entry, folder: Path | None, problems: Problems) -> ReportOptions:
+def read_options(spec: Entry, folder: Path | None, problems: Problems, unused: Collection[str]) -> ReportOptions:
     entry = spec.get("report", Entry(spec.place))
-    paths = {key: _existing(typed, folder, problems) for key, typed in entry.only("css", "logo").items()}
+    paths = {
+        key: _existing(typed, folder, Problems() if key in unused else problems)
+        for key, typed in entry.only("css", "logo").items()
+    }
     return ReportOptions(
         **entry.only("paper", "prefix", "blind", "threshold"),
         sections=tuple(dict.fromkeys(entry.get("sections", ()))),
@@ -48,7 +52,9 @@ def read_options(spec: Entry, folder: Path | None, problems: Problems) -> Report
     )
 
 
-def read_data(spec: Entry, folder: Path | None, names: Names, problems: Problems) -> DataSource | None:
+def read_data(
+    spec: Entry, folder: Path | None, names: Names, problems: Problems, unused: Collection[str]
+) -> DataSource | None:
     """The file need not exist yet: a design can be checked and compared without its data."""
     entry = spec.get("data", {})
     columns = {}
@@ -56,7 +62,9 @@ def read_data(spec: Entry, folder: Path | None, names: Names, problems: Problems
         name = names.find(typed, "causal", "selection", fix="Name the variable, without a star.")
         if name and column:
             columns[name] = column
-    if "file" not in entry or not (path := _confined(entry["file"], folder, problems)):
+    if "file" not in entry or not (
+        path := _confined(entry["file"], folder, Problems() if "data" in unused else problems)
+    ):
         return None
     return DataSource(path, **entry.only("count", "sheet"), columns=columns, position=entry["file"].position)
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from cmreport.api.comparison import check_outputs, diff
-from cmreport.model.design import Design
-from cmreport.model.errors import InputError, Problem
-from cmreport.spec.load import load_design
+from cmreport.api.comparison import check_outputs, diff, load_versions
+from cmreport.cli.output import add_templates
+
+_STYLED = (".html", ".pdf")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,30 +24,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="write a report, or the marked diagram, in any format of `build` but JSON; may be repeated",
     )
     parser.add_argument("--threshold", type=int, default=0, metavar="N", help="disclose no count smaller than N")
+    add_templates(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.output:
         check_outputs(arguments.output)
-    old, new = _load(arguments.old, arguments.new)
+    styled = any(path.suffix.lower() in _STYLED for path in arguments.output)
+    old, new = load_versions(arguments.old, arguments.new, styled)
     comparison = diff(old, new, arguments.threshold)
     if not arguments.output:
         print(comparison)
         return 0
-    comparison.write(*arguments.output)
+    comparison.write(*arguments.output, templates=arguments.templates)
     for path in dict.fromkeys(arguments.output):
         print(f"Wrote {path}")
     return 0
-
-
-def _load(*paths: str) -> list[Design]:
-    designs = []
-    problems: list[Problem] = []
-    for path in paths:
-        try:
-            designs.append(load_design(path))
-        except InputError as error:
-            problems += error.problems
-    if problems:
-        raise InputError(*dict.fromkeys(problems))
-    return designs

@@ -12,6 +12,11 @@ from cmreport.report.document import Math, Span, Text
 from cmreport.report.notation import Notation
 from cmreport.report.phrases import counted, joined, lit_path, members, named_list, plain_listing, symbols
 
+METHOD_NAMES = {
+    "complete_records": "a complete-record analysis",
+    "weighting": "weighting",
+    "imputation": "multiple imputation",
+}
 _MOST_NAMED, _MOST_SYMBOLS, _MOST_WEIGHTS = 3, 10, 4
 _VALIDITY = {
     "valid": Span("yes", "Valid"),
@@ -87,7 +92,7 @@ def method_items(context: Context, methods: Methods, effect: bool) -> Iterator[T
     if methods.outcome_model:
         strata = nodes_text(context.notation, complete.adjusted or ())
         fit = ("Regress the outcome on the exposure and on ", strata, " in the complete records.")
-        average = " Average the predictions over all who have these confounders on record, not only over those records."
+        average = " Average the predictions over everyone with data on these confounders, not only over those records."
         yield item("Regression standardisation:", _VALIDITY["valid"], ". ", fit, average)
     if weighting.basis != "not needed":
         yield judged("Weighting:", weighting, _weighting(context.notation, weighting))
@@ -104,7 +109,7 @@ def _matched(context: Context, variables: Sequence[str]) -> Text:
     if not (tied := [step for step in steps if design.selections[step].others]):
         return ()
     return (
-        "who is selected at ",
+        "Who is selected at ",
         symbols(context.notation, tied),
         " also depends on other people’s data. The verdicts above take each person’s chance of selection, given those "
         "data, to depend only on what the diagram shows and never to be zero; if it depends on time at risk, that must "
@@ -125,10 +130,12 @@ def _then(notation: Notation, method: Method, effect: bool) -> Text:
 def _complete_records(notation: Notation, method: Method) -> Text:
     variables = nodes_text(notation, method.variables)
     if method.validity == "valid":
-        return ("Analyse those who have ", variables, " on record.") if method.among else "Nothing needed is missing."
+        return (
+            ("Analyse those with complete data on ", variables, ".") if method.among else "Nothing needed is missing."
+        )
     path = (" The path ", lit_path(notation, method.obstacle), " is open.") if method.obstacle else ()
     outcome = "can give a biased answer" if method.validity == "invalid" else "may or may not be biased"
-    return ("Analysing only those who have ", variables, f" on record {outcome}.", path)
+    return ("Analysing only those with complete data on ", variables, f" {outcome}.", path)
 
 
 def _weighting(notation: Notation, method: Method) -> Text:
@@ -175,15 +182,22 @@ def _imputation(context: Context, methods: Methods) -> Text:
     return said
 
 
+def _named(methods: Methods) -> list[tuple[str, Method]]:
+    return [(name, getattr(methods, key)) for key, name in METHOD_NAMES.items()]
+
+
+def valid_repairs(methods: Methods) -> list[str]:
+    """The ordinary analyses that are valid where the complete records are not."""
+    valid = [name for name, method in _named(methods) if method.validity == "valid" and method.basis == "graph"]
+    return ["regression standardisation"] * methods.outcome_model + valid
+
+
 def method_sentence(methods: Methods) -> str:
     """Which ordinary analyses are valid, for the summary."""
-    names = ("a complete-record analysis", "weighting", "multiple imputation")
-    judged = list(zip(names, (methods.complete_records, methods.weighting, methods.imputation), strict=True))
     if methods.complete_records.validity == "valid":
         return "A complete-record analysis is valid." if methods.complete_records.among else ""
-    valid = ["regression standardisation"] * methods.outcome_model
-    valid += [name for name, method in judged if method.validity == "valid" and method.basis == "graph"]
+    valid = valid_repairs(methods)
     clauses = [f"{plain_listing(valid)} {'are' if len(valid) > 1 else 'is'} valid"] if valid else []
-    if biased := [name for name, method in judged if method.basis == "bias"]:
+    if biased := [name for name, method in _named(methods) if method.basis == "bias"]:
         clauses.append(f"{plain_listing(biased, 'or')} can be biased")
     return capitalised("; ".join(clauses)) + "." if clauses else ""

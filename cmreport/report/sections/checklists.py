@@ -20,6 +20,7 @@ CHECKLISTS = {
     "consort": consort.CONSORT,
     "spirit": spirit.SPIRIT,
 }
+WITHHELD = "Withheld for blind review."
 _ANSWERED, _PARTLY, _OPEN = Span("yes", "Answered"), Span("open", "In part"), Span("flag", "Open")
 
 
@@ -44,7 +45,7 @@ def _checklist(context: Context, name: str, evidence: Evidence) -> Section:
         pointer = evidence.find(item.evidence) if item.evidence else None
         answer = answers.get(number, "").strip()
         if answer and context.design.options.blind and number in checklist.identifying:
-            answer = "Withheld for blind review."
+            answer = WITHHELD
         rows.append(Row((number, item.topic, *_response(answer, pointer))))
     tally = Counter(row.cells[2] for row in rows)
     table = Table(

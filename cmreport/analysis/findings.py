@@ -1,0 +1,152 @@
+"""What is concluded about each query of two versions of a design, in a form that can be compared."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+from cmreport.analysis.advice.coverage import Coverage
+from cmreport.analysis.advice.methods import judge_methods
+from cmreport.analysis.advice.plans import MOST_SETS, adjustment_sets, plans
+from cmreport.analysis.advice.results import Method, Methods
+from cmreport.analysis.identification.adjustment import adjustment_fault
+from cmreport.analysis.identification.results import Answer
+from cmreport.analysis.identification.setting import DeadEndError
+from cmreport.analysis.results import Analysis
+from cmreport.model.design import Design, Query
+from cmreport.model.expression import Event, Expression, Part, Probability, Ratio, Sum, Use, operands
+
+V = TypeVar("V")
+METHODS = ("complete_records", "weighting", "imputation")
+_HOPELESS, _DOUBTFUL = Method("invalid", "not identified"), Method("undecided", "none")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """All that is concluded about one query. `plan_valid` is None without a planned adjustment set."""
+
+    analysis: Analysis
+    answer: Answer
+    formula: Hashable
+    adjustment_sets: frozenset[frozenset[str]] | None
+    plan_valid: bool | None
+
+    @property
+    def plan(self) -> frozenset[str] | None:
+        return None if self.answer.query.adjust is None else frozenset(self.answer.query.adjust)
+
+    @cached_property
+    def methods(self) -> Methods | None:
+        """As in the advice, except that no method is called invalid while an adjustment set is left untried."""
+        design, identifier, answer = self.analysis.design, self.analysis.identifier, self.answer
+        if not design.selections or answer.verdict == "undecided":
+            return None
+        if answer.derivation is None:
+            return Methods(_HOPELESS, _HOPELESS, _HOPELESS)
+        sets, more = self._sets()
+        coverage = Coverage(design)
+        if not (found := plans(coverage, answer, sets)):
+            return None
+        methods = judge_methods(identifier, coverage, answer, found)
+        judged = methods.complete_records, methods.weighting, methods.imputation
+        complete, weighting, imputation = (_DOUBTFUL if more and m.validity == "invalid" else m for m in judged)
+        return replace(methods, complete_records=complete, weighting=weighting, imputation=imputation)
+
+    def _sets(self) -> tuple[Sequence[tuple[str, ...]], bool]:
+        """The adjustment sets to judge the methods with, and whether there may be others."""
+        causal, planned = self.answer.causal, self.answer.query.adjust
+        if planned is not None and self.plan_valid:
+            return (planned,), False
+        if causal.adjustment_sets is not None:
+            return causal.adjustment_sets, causal.more_sets
+        sets = adjustment_sets(self.analysis.identifier, self.answer)
+        return sets, len(sets) == MOST_SETS
+
+
+def findings(analysis: Analysis, with_formulas: bool) -> dict[Hashable, Finding]:
+    """By the meaning of each query."""
+    design = analysis.design
+    found: dict[Hashable, Finding] = {}
+    for key, answer in zip(query_keys(design), analysis.answers, strict=True):
+        sets = answer.causal.adjustment_sets
+        found[key] = Finding(
+            analysis,
+            answer,
+            _shape(answer.derivation.formula, {}) if answer.derivation and with_formulas else None,
+            # A capped list can differ where the sets don't.
+            None if sets is None or answer.causal.more_sets else frozenset(map(frozenset, sets)),
+            _is_valid_plan(design, answer.query),
+        )
+    return found
+
+
+def changed_methods(old: Finding, new: Finding) -> list[str]:
+    """Those of METHODS that are shown to be valid in one version, and shown not to be in the other."""
+    if old.methods is None or new.methods is None:
+        return []
+    sides = old.methods, new.methods
+    return [name for name in METHODS if {getattr(side, name).validity for side in sides} == {"valid", "invalid"}]
+
+
+def in_order_of(design: Design, other: Design) -> Design:
+    """The same design with the shared nodes in the other's order, which settles the choice among equal answers."""
+    measured = list(other.measured_by)
+
+    def ordered(names: Collection[str], order: Iterable[str]) -> tuple[str, ...]:
+        shared = [name for name in order if name in names]
+        moved, following = set(shared), iter(shared)
+        return tuple(next(following) if name in moved else name for name in names)
+
+    def like(nodes: Mapping[str, V], order: Iterable[str]) -> dict[str, V]:
+        return {name: nodes[name] for name in ordered(nodes, order)}
+
+    selections = {name: replace(s, measures=ordered(s.measures, measured)) for name, s in design.selections.items()}
+    return replace(
+        design,
+        variables=like(design.variables, other.variables),
+        selections=like(selections, other.selections),
+        population=replace(design.population, measures=ordered(design.population.measures, measured)),
+    )
+
+
+def query_keys(design: Design) -> list[Hashable]:
+    """What each query means, and how many before it mean the same."""
+    meanings = [meaning(query.term, design) if query.kind == "probability" else query.kind for query in design.queries]
+    return [(one, meanings[:i].count(one)) for i, one in enumerate(meanings)]
+
+
+def meaning(term: Probability, design: Design) -> Hashable:
+    return tuple(_event(event, design) for event in (term.outcome, term.do, term.given))
+
+
+def _event(event: Event, design: Design) -> frozenset[tuple[str, str | None]]:
+    def level(node: str, position: int) -> str:
+        return design.variables[node].values[position] if node in design.variables else str(position)
+
+    return frozenset((node, level(node, value) if isinstance(value, int) else None) for node, value in event)
+
+
+def _is_valid_plan(design: Design, query: Query) -> bool | None:
+    with suppress(DeadEndError):
+        return None if query.adjust is None else adjustment_fault(design, query.term, query.adjust) is None
+    return None
+
+
+def _shape(expression: Expression, parts: dict[Part, Hashable]) -> Hashable:
+    """The expression without the order of its factors and conditions, or the names of its parts."""
+    match expression:
+        case Probability(outcome, given, do):
+            return frozenset(outcome), frozenset(given), frozenset(do)
+        case Use(part, at):
+            if part not in parts:
+                parts[part] = _shape(part.body, parts)
+            return frozenset([("part", parts[part], frozenset(at))])
+    inner = [_shape(operand, parts) for operand in operands(expression)]
+    if isinstance(expression, Sum):
+        return "sum", frozenset(expression.over), inner[0]
+    if isinstance(expression, Ratio):
+        return "ratio", *inner
+    return (type(expression).__name__, frozenset((one, inner.count(one)) for one in inner)) if inner else expression
