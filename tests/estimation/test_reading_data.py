@@ -27,6 +27,7 @@ def content(analysis):
 def refusal(*arguments, **options):
     with pytest.raises(InputError) as caught:
         _ = analysed(*arguments, **options).records
+    assert all(problem.cause[0].isupper() and problem.cause.endswith(".") for problem in caught.value.problems)
     return str(caught.value)
 
 
@@ -81,7 +82,7 @@ def test_a_workbook_is_read_from_the_sheet_with_the_columns(tmp_path):
 
 def test_errors_in_a_workbook_name_its_own_row_and_column(tmp_path):
     book = workbook({"Data": [*TABLE, ["0", "7", "1", "2"]]}, 3)
-    assert "data.xlsx:15:3: row 15, column “Z”: “7”" in refusal(tmp_path, CASE_CONTROL, book, file="data.xlsx")
+    assert "data.xlsx:15:3: Row 15, column “Z”: “7”" in refusal(tmp_path, CASE_CONTROL, book, file="data.xlsx")
 
 
 def test_two_sheets_with_the_columns_need_a_choice(tmp_path):
@@ -94,22 +95,22 @@ def test_two_sheets_with_the_columns_need_a_choice(tmp_path):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ("Title\n\n" + EVERYONE.replace("1,0,0,5", "\n1,2,0,5"), "data.csv:8:2: row 8, column “Z”: “2” isn't among"),
-        (EVERYONE.replace("1,0,0,5", "1,,0,5"), "row 5, column “Z”: Z is missing"),
-        (EVERYONE.replace("1,0,0,5", "1,0,,5"), "row 5, column “Y”: Y is missing"),
-        (EVERYONE.replace("1,0,0,5", "1,0,0,2.5"), "row 5, column “n”: “2.5” isn't a number of people"),
+        ("Title\n\n" + EVERYONE.replace("1,0,0,5", "\n1,2,0,5"), "data.csv:8:2: Row 8, column “Z”: “2” isn't among"),
+        (EVERYONE.replace("1,0,0,5", "1,,0,5"), "Row 5, column “Z”: Z is missing"),
+        (EVERYONE.replace("1,0,0,5", "1,0,,5"), "Row 5, column “Y”: Y is missing"),
+        (EVERYONE.replace("1,0,0,5", "1,0,0,2.5"), "Row 5, column “n”: “2.5” isn't a number of people"),
         (EVERYONE.replace("1,0,0,5", "1,0,0,-5"), "isn't a number of people"),
         (EVERYONE.replace("1,0,0,5", "1,0,0,5.000"), "could be 5 or 5000"),
-        (EVERYONE.replace("1,0,0,5", "1,0,0,"), "row 5, column “n”: the count is missing"),
-        (EVERYONE.replace("8500", "8,500"), "row 10 is longer than the header"),
-        (EVERYONE.replace("1,0,0,5", '1,0,"0,5'), "data.csv:5: the quotation marks"),
+        (EVERYONE.replace("1,0,0,5", "1,0,0,"), "Row 5, column “n”: the count is missing"),
+        (EVERYONE.replace("8500", "8,500"), "Row 10 is longer than the header"),
+        (EVERYONE.replace("1,0,0,5", '1,0,"0,5'), "data.csv:5: The quotation marks"),
         (EVERYONE.replace("X,Z", "Xx,Z"), "`columns: {X: Xx}`"),
         (EVERYONE.replace("Y,n", "Y,n,Z"), "both named “Z”"),
-        ("X,Z,Y,m2,n\n0,0,1,1,4\n0,1,1,0,3\n", "row 3, column “X”: X is recorded for someone who"),
+        ("X,Z,Y,m2,n\n0,0,1,1,4\n0,1,1,0,3\n", "Row 3, column “X”: X is recorded for someone who"),
         ("X,Z,Y,m2,n\n0,0,1,maybe,4\n", "whether the person was selected"),
         (EVERYONE.encode("utf-16"), "isn't UTF-8"),
         ("X,Z,Y,n\n", "no rows"),
-        ("X,Z,Y,n\n0,0,0,0\n", "every count is 0"),
+        ("X,Z,Y,n\n0,0,0,0\n", "Every count is 0"),
         ("", "empty"),
         (None, "no data file"),
     ],
@@ -120,9 +121,9 @@ def test_faults_are_named_with_their_place(tmp_path, data, message):
 
 def test_all_faulty_cells_are_reported_at_once(tmp_path):
     message = refusal(tmp_path, PLAIN, "X,Y\n0,1\n3,1\n0,no\n3,0\n", "")
-    assert "row 3, column “X”" in message
+    assert "Row 3, column “X”" in message
     assert "1 more row" in message
-    assert "row 4, column “Y”" in message
+    assert "Row 4, column “Y”" in message
 
 
 def test_a_table_of_counts_is_not_read_as_people(tmp_path):
@@ -160,7 +161,7 @@ def test_cut_points_close_intervals_on_the_left(tmp_path, data):
 
 @pytest.mark.parametrize("cell", ['"1,234"', "40 years", "inf"])
 def test_a_doubtful_number_is_refused(tmp_path, cell):
-    assert "row 3, column “age”" in refusal(tmp_path, AGE, f"age,Y\n30,0\n{cell},1\n", "")
+    assert "Row 3, column “age”" in refusal(tmp_path, AGE, f"age,Y\n30,0\n{cell},1\n", "")
 
 
 def test_a_continuous_variable_is_told_to_add_cuts(tmp_path):
@@ -191,7 +192,7 @@ def test_a_row_of_empty_cells_is_a_person_only_where_one_can_have_nothing_on_rec
     records = analysed(tmp_path, ITEMS, "X,Y\n0,1\n,\n\n1,\n,\n\n", "").records
     assert (records.people, records.blank) == (4, 2)
     assert analysed(tmp_path, PLAIN, "X,Y\n0,1\n,\n1,0\n", "").records.people == 2
-    assert "row 3, column “X”" in refusal(tmp_path, PLAIN, "id,X,Y\n1,0,1\n2,,\n", "")
+    assert "Row 3, column “X”" in refusal(tmp_path, PLAIN, "id,X,Y\n1,0,1\n2,,\n", "")
 
 
 def test_stated_counts_are_held_against_the_data(tmp_path):
@@ -257,4 +258,4 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path):
 
 def test_unlinked_records_cannot_share_a_row(tmp_path):
     spec = PLAIN + "population: {measures: [X]}\nselections: {S: {known: false, measures: [Y]}}"
-    assert "row 2, column “Y”" in refusal(tmp_path, spec, "X,Y\n0,1\n", "")
+    assert "Row 2, column “Y”" in refusal(tmp_path, spec, "X,Y\n0,1\n", "")

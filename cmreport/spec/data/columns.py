@@ -28,7 +28,7 @@ class Columns:
         """A fault in a cell, which recurs in this many rows."""
         others = f" (and in {rows - 1:,} more {'row' if rows == 2 else 'rows'})" if rows > 1 else ""
         position = Position(self.sheet.file, row, self.places[node] + 1)
-        return Problem(position, f"row {row}, column “{self.title(node)}”: {cause}{others}", fix)
+        return Problem(position, f"Row {row}, column “{self.title(node)}”: {cause}{others}.", fix)
 
 
 def column_names(design: Design, source: DataSource) -> dict[str, str]:
@@ -43,21 +43,21 @@ def find_columns(design: Design, source: DataSource, sheet: Sheet) -> Columns:
     at, problems = Position(sheet.file, sheet.header_row), []
     places: dict[str, int] = {}
     if not any(header):
-        raise InputError(Problem(Position(sheet.file), "the file is empty"))
+        raise InputError(Problem(Position(sheet.file), "The file is empty."))
     loose = [None if cell in names.values() else folded(cell) for cell in header]
     for node, name in names.items():
         found = [i for i, cell in enumerate(header) if cell == name]
         found = found or [i for i, cell in enumerate(loose) if cell == folded(name)]
         if len(found) > 1:
-            cause = f"columns {found[0] + 1} and {found[1] + 1} are both named “{name}”"
+            cause = f"Columns {found[0] + 1} and {found[1] + 1} are both named “{name}”."
             problems.append(Problem(Position(sheet.file, sheet.header_row, found[1] + 1), cause, "Rename one."))
         elif found and found[0] in places.values() and node not in source.columns:
-            cause = f"column “{header[found[0]]}” could hold {name}, or another node of that name in other letter case"
+            cause = f"Column “{header[found[0]]}” could hold {name}, or another node of that name in other letter case."
             problems.append(Problem(at, cause, "Spell the column's name as the spec does."))
         elif found:
             places[node] = found[0]
         elif node not in design.selections or node in source.columns:
-            problems.append(Problem(at, f"there is no column “{name}”", _suggestion(node, name, header, names)))
+            problems.append(Problem(at, f"There is no column “{name}”.", _suggestion(node, name, header, names)))
     if problems:
         raise InputError(*problems)
     return Columns(sheet, places)

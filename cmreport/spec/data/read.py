@@ -16,7 +16,9 @@ def read_records(design: Design) -> Records:
     """Raises InputError, with rows and columns, for a file that can't be read or that the design can't have made."""
     source = design.data
     if source is None or not design.recorded:
-        cause = "the spec has no `data`" if source is None else "the design records no variable, so it can't have data"
+        cause = (
+            "The spec has no `data`." if source is None else "The design records no variable, so it can't have data."
+        )
         raise InputError(Problem((source and source.position) or Position(design.study.source), cause))
     columns = find_columns(design, source, open_sheet(source, column_names(design, source).values()))
     rows = read_rows(design, columns, blank_rows_are_people(design))

@@ -54,7 +54,7 @@ def read_rows(design: Design, columns: Columns, keep_blank: bool) -> Rows:
     frame = frame.filter(~pl.col(_EMPTY) | (blank > 0))
     frame = frame.with_columns(pl.when(_EMPTY).then(blank).otherwise(_ROWS).cast(pl.Int64).alias(_ROWS))
     if frame.is_empty():
-        raise InputError(Problem(Position(columns.sheet.file), "the file has no rows under its header"))
+        raise InputError(Problem(Position(columns.sheet.file), "The file has no rows under its header."))
     _check_counts_declared(columns, frame)
     frame, levels = _read_cells(design, columns, frame)
     if COUNT not in columns.places:
@@ -66,7 +66,7 @@ def read_rows(design: Design, columns: Columns, keep_blank: bool) -> Rows:
     people = (pl.col(COUNT).cast(pl.Int64) * pl.col(_ROWS)).sum()
     frame = frame.filter(pl.col(COUNT) > 0).group_by(nodes).agg(people, pl.min(_ROW), pl.sum(_ROWS)).sort(nodes)
     if frame.is_empty():
-        raise InputError(Problem(Position(columns.sheet.file), "every count is 0"))
+        raise InputError(Problem(Position(columns.sheet.file), "Every count is 0."))
     values = {node: frame[node].cast(pl.Int8).to_numpy() for node in nodes}
     return Rows(values, frame[COUNT].to_numpy(), frame[_ROW].to_numpy(), frame[_ROWS].to_numpy(), levels, blank)
 
@@ -78,7 +78,7 @@ def _check_not_padding(columns: Columns, blank: int) -> None:
     filled = pl.col(_ROW).filter(~_is_empty(map(str, range(len(sheet.header))))).max().alias(_BEYOND)
     last, end = sheet.collect(rows.select(filled, pl.max(_ROW))).row(0)
     if last is not None and 2 * (end - last - sheet.empty_lines()) > blank:
-        cause = f"the file ends in rows of empty cells, from row {last + 1}, which may be padding or non-responders"
+        cause = f"The file ends in rows of empty cells, from row {last + 1}, which may be padding or non-responders."
         fix = "Delete them if they are padding. If they are people, write NA in them or state the sample's `n`."
         raise InputError(Problem(Position(sheet.file, last + 1), cause, fix))
 
@@ -86,7 +86,7 @@ def _check_not_padding(columns: Columns, blank: int) -> None:
 def _distinct_texts(design: Design, columns: Columns) -> pl.DataFrame:
     sheet, whole = columns.sheet, Position(columns.sheet.file)
     if sheet.length * len(columns.places) > MOST_CELLS:
-        cause = f"the study's columns have more than the limit of {MOST_CELLS:,} cells"
+        cause = f"The study's columns have more than the limit of {MOST_CELLS:,} cells."
         raise InputError(Problem(whole, cause, "Tabulate the rows, and give `count`."))
     texts = {_BEYOND: pl.col(str(len(sheet.header)))}
     for node, place in columns.places.items():
@@ -96,12 +96,12 @@ def _distinct_texts(design: Design, columns: Columns) -> pl.DataFrame:
     tally = (pl.min(_ROW), pl.len().cast(pl.Int64).alias(_ROWS))
     frame = sheet.collect(rows.select(_ROW, **texts).group_by(*texts).agg(tally)).sort(_ROW).fill_null("")
     if frame.height > MOST_ROWS:
-        cause = f"the file has more than the limit of {MOST_ROWS:,} different rows"
+        cause = f"The file has more than the limit of {MOST_ROWS:,} different rows."
         raise InputError(Problem(whole, cause, "Give `cuts` to continuous variables."))
     if not (longer := frame.filter(~_is_empty([_BEYOND]))).is_empty():
         row, fix = longer[_ROW][0], "Put quotes round a cell that holds the separator, and give every column a name."
         position = Position(sheet.file, row, len(sheet.header) + 1)
-        raise InputError(Problem(position, f"row {row} is longer than the header", fix))
+        raise InputError(Problem(position, f"Row {row} is longer than the header.", fix))
     frame = frame.drop(_BEYOND).with_columns(pl.lit(False).alias(_EMPTY))
     if frame.filter(_is_empty(columns.places)).is_empty():
         return frame
@@ -123,7 +123,7 @@ def _check_counts_declared(columns: Columns, frame: pl.DataFrame) -> None:
         if folded(name) in _COUNT_NAMES and place not in columns.places.values():
             position = Position(columns.sheet.file, columns.sheet.header_row, place + 1)
             fix = f"If it is, put `count: {name.strip()}` under `data`. If not, rename the column."
-            raise InputError(Problem(position, f"column “{name.strip()}” looks like a column of counts", fix))
+            raise InputError(Problem(position, f"Column “{name.strip()}” looks like a column of counts.", fix))
 
 
 def _read_cells(
@@ -141,7 +141,7 @@ def _read_cells(
                     raise CellError(f"{node} has more than the limit of {MOST_LEVELS} levels", "Merge some of them.")
             except CellError as error:
                 position = Position(columns.sheet.file, columns.sheet.header_row, place + 1)
-                problems.append(Problem(position, f"column “{columns.title(node)}”: {error.args[0]}", error.args[1]))
+                problems.append(Problem(position, f"Column “{columns.title(node)}”: {error.args[0]}.", error.args[1]))
                 continue
             reader = partial(read_level, variable=variable, levels=levels[node])
         meanings, enough = {}, len(problems) + _FAULTS_IN_A_COLUMN

@@ -53,7 +53,7 @@ class Sheet:
         except pl.exceptions.ComputeError:
             line = next((n for n, line in enumerate(io.BytesIO(self.content), 1) if line.count(b'"') % 2), 0)
             fix = 'Put a cell that holds a quotation mark in quotes, and double the mark: "5"" tall".'
-            raise InputError(Problem(Position(self.file, line), "the quotation marks don't pair up", fix)) from None
+            raise InputError(Problem(Position(self.file, line), "The quotation marks don't pair up.", fix)) from None
 
     def empty_lines(self) -> int:
         """The rows that hold not even a separator. With a single column, those are empty cells."""
@@ -81,14 +81,14 @@ def open_sheet(source: DataSource, names: Collection[str]) -> Sheet:
     file = os.path.relpath(path) if inside else str(path)
     at = source.position or Position(file)
     if not path.is_file():
-        raise InputError(Problem(at, f"there is no data file {file}", "Give its path from the spec's folder."))
+        raise InputError(Problem(at, f"There is no data file {file}.", "Give its path from the spec's folder."))
     if path.suffix.lower() in _OTHER_PROGRAMS:
-        raise InputError(Problem(at, f"{path.suffix} files can't be read", "Save the data as CSV, TSV or Excel."))
+        raise InputError(Problem(at, f"A {path.suffix} file can't be read.", "Save the data as CSV, TSV or Excel."))
     _check_size(file, path.stat().st_size)
     try:
         content = path.read_bytes()
     except OSError as error:
-        raise InputError(Problem(at, f"{file} can't be read: {error.strerror}")) from None
+        raise InputError(Problem(at, f"The file {file} can't be read: {error.strerror}.")) from None
     if path.suffix.lower() in _WORKBOOKS:
         return _workbook(file, content, wanted, source)
     return _delimited(file, content.removeprefix(b"\xef\xbb\xbf"), wanted)
@@ -96,7 +96,7 @@ def open_sheet(source: DataSource, names: Collection[str]) -> Sheet:
 
 def _check_size(file: str, size: int) -> None:
     if size > MOST_BYTES:
-        cause = f"the data take more than the limit of {MOST_BYTES // 10**6} MB"
+        cause = f"The data take more than the limit of {MOST_BYTES // 10**6} MB."
         raise InputError(Problem(Position(file), cause, "Drop unused columns, or tabulate the rows and give `count`."))
 
 
@@ -110,7 +110,7 @@ def _best_row(rows: Iterable[Sequence[str | None]], wanted: set[str]) -> tuple[i
 
 def _delimited(file: str, content: bytes, wanted: set[str]) -> Sheet:
     if b"\0" in content[:_HEAD_BYTES]:
-        raise InputError(Problem(Position(file), "the file isn't UTF-8 text", "Save it as “CSV UTF-8”."))
+        raise InputError(Problem(Position(file), "The file isn't UTF-8 text.", "Save it as “CSV UTF-8”."))
     if b"\n" not in content[:_HEAD_BYTES]:
         content = content.replace(b"\r", b"\n")
     # Undecodable bytes survive the round trip, so the head's length in bytes stays known.
@@ -118,11 +118,12 @@ def _delimited(file: str, content: bytes, wanted: set[str]) -> Sheet:
     try:
         options = {s: _best_row(csv.reader(lines, delimiter=s), wanted) for s in _SEPARATORS}
     except csv.Error as error:
-        raise InputError(Problem(Position(file), f"the file isn't a CSV table: {error}")) from None
+        raise InputError(Problem(Position(file), f"The file isn't a CSV table: {error}.")) from None
     separator = max(options, key=lambda s: (options[s][0], len(options[s][2])))
     _, position, header = options[separator]
     if len(header) > MOST_COLUMNS:
-        raise InputError(Problem(Position(file, position + 1), f"more than the limit of {MOST_COLUMNS:,} columns"))
+        cause = f"The file has more than the limit of {MOST_COLUMNS:,} columns."
+        raise InputError(Problem(Position(file, position + 1), cause))
     reader = csv.reader(lines, delimiter=separator)
     list(islice(reader, position + 1))
     start = len("".join(lines[: reader.line_num]).encode(errors="surrogateescape"))
@@ -136,7 +137,7 @@ def _check_extent(file: str, sheet: IO[bytes]) -> None:
     """A sheet is loaded as a full rectangle, so one stray cell far away could take all memory."""
     column, row = far_corner(sheet)
     if column_number(column) * row > MOST_CELLS:
-        cause = f"a sheet reaches to cell {column}{row}, past the limit of {MOST_CELLS:,} cells"
+        cause = f"A sheet reaches to cell {column}{row}, past the limit of {MOST_CELLS:,} cells."
         raise InputError(Problem(Position(file), cause, "Delete the rows and columns beyond the data."))
 
 
@@ -168,15 +169,15 @@ def _workbook(file: str, content: bytes, wanted: set[str], source: DataSource) -
     # zipfile raises RuntimeError for a password, or for a compression that it doesn't know.
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
         fix = "If it has a password, remove that; or save the sheet as CSV."
-        raise InputError(Problem(Position(file), "the file can't be read as a workbook", fix)) from None
+        raise InputError(Problem(Position(file), "The file can't be read as a workbook.", fix)) from None
     if not frames:
         sheets = ", ".join(book.sheet_names)
-        raise InputError(Problem(at, f"{file} has no sheet “{source.sheet}”", f"Its sheets are: {sheets}."))
+        raise InputError(Problem(at, f"There is no sheet “{source.sheet}” in {file}.", f"Its sheets are: {sheets}."))
     options = {name: _best_row(frame.head(HEADER_ROWS).rows(), wanted) for name, frame in frames.items()}
     most = max(score for score, _, _ in options.values())
     best = [name for name, (score, _, _) in options.items() if score == most]
     if most and len(best) > 1:
-        cause = f"the sheets “{best[0]}” and “{best[1]}” of {file} both have the study's columns"
+        cause = f"The sheets “{best[0]}” and “{best[1]}” of {file} both have the study's columns."
         raise InputError(Problem(at, cause, "Name one with `sheet`."))
     _, position, header = options[best[0]]
     rows = frames[best[0]].slice(position + 1)

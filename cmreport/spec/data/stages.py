@@ -48,7 +48,8 @@ def blank_rows_are_people(design: Design) -> bool:
 
 def _mismatch(node: Node, design: Design, stated: int, found: int, file: str, arm: str = "") -> Problem:
     name = f"{node.name} (“{node.label}”)" if node.label else node.name
-    cause = f"{name} has n = {stated:,}{arm}, but {file} has {found:,} such {'person' if found == 1 else 'people'}"
+    people = "person" if found == 1 else "people"
+    cause = f"In the spec, {name} has n = {stated:,}{arm}, but {file} has {found:,} such {people}."
     fix = "Correct one of them. If n is only the plan, write it as `planned` or `about`."
     return Problem(node.position or Position(design.study.source), cause, fix)
 
@@ -125,7 +126,7 @@ class Stages:
             expected = self.counts.sum() * prod(self._people(s, 0) / self.counts.sum() for s in inner)
             suspect = sampled == inner or expected >= _CONSPICUOUS
             if not full and len(inner) > 1 and suspect and not self._lists_outsiders(selection):
-                cause = f"{self.file} has nobody who is outside all of {', '.join(inner)}"
+                cause = f"The file {self.file} has nobody who is outside all of {', '.join(inner)}."
                 fix = f"Add those people's rows, or state the `n` of {selection}, so that they can be counted."
                 position = self.design.node(selection).position or Position(self.design.study.source)
                 self.problems.append(Problem(position, cause, fix))
