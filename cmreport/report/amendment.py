@@ -41,8 +41,8 @@ def amendment(difference: Difference) -> Document:
     new, versions = difference.new, Versions(difference)
     found, picture, blind = topics(difference), marked_picture(difference), versions.blind
     marked = any(node.mark for node in picture.nodes) or any(edge.mark for edge in picture.edges)
-    caption = "The amended design, with what was added, removed or changed." if marked else "The design, unchanged."
-    figure = Figure("design", picture, caption, in_words(picture))
+    marks = "with what was added, removed or changed" if marked else "in which no node or arrow has changed"
+    figure = Figure("design", picture, f"The amended design, {marks}.", in_words(picture))
     return Document(
         title=f"Amendment: {new.study.title}" if new.study.title else "Amendment to a study design",
         sections=(

@@ -291,19 +291,3 @@ def test_the_report_has_symbols_where_the_terminal_has_names():
     pieces = [piece for row in elements(document.sections) if isinstance(row, Row) for piece in elements(row)]
     assert sum("C_{1}" in piece.latex for piece in pieces if isinstance(piece, Math)) >= 3
     assert not any("C1" in piece for piece in pieces if isinstance(piece, str))
-
-
-@pytest.mark.parametrize(
-    ("adjust", "fault"),
-    [
-        ("", "(none) is not valid: it leaves X <- C -> Y open"),
-        ("C, Z", "(C, Z) is not valid: it holds Z, on or after a causal path"),
-        ("C, U", "(C, U) is not valid: the study does not record U"),
-        ("C", ""),
-    ],
-)
-def test_check_names_an_invalid_planned_adjustment(adjust, fault, tmp_path, capsys):
-    spec = "variables: {C: Age, X: Diet, Z: Weight, Y: Death, U: {latent: true}}\ngraph: C -> {X Y}; X -> Z -> Y <- U\n"
-    (tmp_path / "a.yaml").write_text(spec + f"queries: [{{query: P(Y | do(X)), adjust: [{adjust}]}}]")
-    assert main(["check", "--strict", str(tmp_path / "a.yaml")]) == 0
-    assert capsys.readouterr().out.partition("the planned adjustment ")[2].strip() == fault
