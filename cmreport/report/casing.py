@@ -17,13 +17,20 @@ _ENDING = re.compile(
 )
 _ROLE = re.compile(
     r"(?!(?:the|an?|any|no|each) )(?:[\w-]+ )?(?:variable|covariate|confounder|common cause|mediator|risk factor)"
-    r"|(?:(?:primary|secondary|true) )?(?:outcome|instrument)"
+    r"|(?:(?:primary|secondary|main|true|reported|measured) )?(?:outcome|instrument|exposure)|allocation"
+    r"|(?:(?:baseline|measured) )?(?:covariates|confounders|mediators)|(?:matching|stratification) (?:factor|variable)s"
 )
 
 
 @cache
 def _ordinary_words() -> frozenset[str]:
     return frozenset((files(__package__) / "ordinary_words.txt").read_text("utf-8").split())
+
+
+def _stems(word: str) -> list[str]:
+    """The word, and those that it may be a form of, as "sampled" is of "sample"."""
+    stem = re.sub(r"(?<=.{4})(?:ing|ed)$", "", word)
+    return [word, word.removesuffix("s"), re.sub("ies$", "y", word), *([stem, stem + "e"] if stem != word else [])]
 
 
 def within_sentence(label: str, prose: str) -> str:
@@ -34,8 +41,7 @@ def within_sentence(label: str, prose: str) -> str:
     word, lower = start[1], start[1].lower()
     if re.search(rf"[a-z,] {word}\b", prose):
         return label
-    known = _ordinary_words()
-    ordinary = lower in known or lower.removesuffix("s") in known or _ENDING.fullmatch(lower)
+    ordinary = not _ordinary_words().isdisjoint(_stems(lower)) or _ENDING.fullmatch(lower)
     return lower + label[len(word) :] if ordinary or re.search(rf"\b{lower}\b", prose) else label
 
 

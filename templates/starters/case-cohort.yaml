@@ -6,7 +6,7 @@ stages: [Cohort, Follow-up, Case-cohort set, Laboratory]   # the rows of the dia
 
 variables:                    # what exists, whether or not you measure it
   C: Confounders
-  X: Costly exposure
+  X: Exposure                 # the costly one
   Y: {label: Outcome, stage: Follow-up, values: [no, yes]}
 
 selections:                   # who reaches each stage, and what is recorded for them
@@ -45,7 +45,7 @@ queries:
 
 assumptions:
   - absent: X -> M2
-    justification: Say why an unusable sample has nothing to do with the exposure.
+    justification:            # say why an unusable sample has nothing to do with the exposure
 
 checklists:
   strobe-cohort:              # answer its items by number, as in `5: Where and when the study ran.`

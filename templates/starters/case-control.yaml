@@ -14,7 +14,7 @@ stages: [Sampling, Interview] # the rows of the diagram
 variables:                    # what exists, whether or not you measure it
   C: Confounders
   X: {label: Exposure, values: [no, yes]}
-  Y: {label: Disease, values: [no, yes]}
+  Y: {label: Disease status, values: [no, yes]}
 
 selections:                   # who reaches each stage, and what is recorded for them
   m1:
@@ -46,7 +46,7 @@ queries:
 
 assumptions:
   - absent: X -> M1
-    justification: Say why taking part doesn't depend on the exposure.
+    justification:            # say why taking part doesn't depend on the exposure
 
 checklists:
   strobe-case-control:        # answer its items by number, as in `5: Where and when the study ran.`

@@ -46,7 +46,7 @@ queries:
 
 assumptions:
   - absent: Y -> M2
-    justification: Say why dropout doesn't depend on the outcome itself.
+    justification:            # say why dropout doesn't depend on the outcome itself
 
 checklists:
   strobe-cohort:              # answer its items by number, as in `5: Where and when the study ran.`

@@ -7,7 +7,7 @@ stages: [Cohort, Follow-up, Case-control set, Laboratory]   # the rows of the di
 
 variables:                    # what exists, whether or not you measure it
   C: Matching factors
-  X: Costly exposure
+  X: Exposure                 # the costly one
   Y: {label: Outcome, stage: Follow-up}
 
 selections:                   # who reaches each stage, and what is recorded for them
@@ -47,7 +47,7 @@ queries:
 
 assumptions:
   - absent: X -> M2
-    justification: Say why a failed analysis has nothing to do with the exposure.
+    justification:            # say why a failed analysis has nothing to do with the exposure
 
 checklists:
   strobe-case-control:        # answer its items by number, as in `5: Where and when the study ran.`

@@ -1,6 +1,6 @@
 title: A survey
 description: |
-  A stratified sample is drawn from a register. Some don't respond, and some who do skip a question.
+  A stratified sample is drawn from a register. Some people do not respond, and some respondents skip a question.
 
 population:
   label: Register population
@@ -49,7 +49,7 @@ queries:
 
 assumptions:
   - absent: Y -> R
-    justification: Say why, among people alike in the other answers, skipping doesn't depend on income.
+    justification:            # say why, among people alike in the other answers, skipping doesn't depend on income
 
 checklists:
   strobe-cross-sectional:     # answer its items by number, as in `5: Where and when the study ran.`

@@ -14,7 +14,7 @@ variables:                    # what exists, whether or not you measure it
     n: {Control: 200, Treatment: 200}   # in a protocol, write `200 planned`
   T: Treatment taken
   Y: Outcome
-  U: Hidden causes            # nothing measures it
+  U: Underlying health        # nothing measures it
 
 selections:                   # who reaches each stage, and what is recorded for them
   m1:
@@ -54,7 +54,7 @@ queries:                      # m2=1 asks about those randomised
 
 assumptions:
   - absent: Y -> R
-    justification: Say why dropout doesn't depend on the outcome itself.
+    justification:            # say why dropout doesn't depend on the outcome itself
 
 checklists:
   consort:                    # or `spirit` for a protocol; answer items by number, as in `2: Registry and number.`

@@ -34,10 +34,43 @@ def text(spec, name):
         ("Poor outcome", "poor outcome"),
         ("Hypertension", "hypertension"),
         ("Primary outcome", "the primary outcome"),
+        ("Matching factors", "the matching factors"),
+        ("Sampled area", "sampled area"),
+        ("Injuries", "injuries"),
+        ("Fleming score", "Fleming score"),
+        ("{label: Kelp intake, description: All kelp eaten.}", "kelp intake"),
     ],
 )
 def test_a_label_loses_its_capital_only_if_that_is_safe(label, expected):
     assert words(parse_design(f"variables: {{X: {label}}}"), "X") == expected
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [
+        ("Register population", "the register population"),
+        ("The Finnish population in 1990", "the Finnish population in 1990"),
+        ("Population of Oslo", "the population of Oslo"),
+        ("Adults in the general population", "“Adults in the general population”"),
+        ("Adults", "the population “Adults”"),
+    ],
+)
+def test_the_population_is_named_once(label, expected):
+    spec = f"population: {{label: {label}}}" + TRIAL % "P(Y)"
+    assert f"selects from {expected} in two steps" in text(spec, "summary")
+
+
+def test_having_data_on_a_disease_does_not_read_as_having_it():
+    spec = "population: {measures: [Y]}\nvariables: {X: Diet, Y: Cancer}\nselections: {m: {measures: [X]}}\n"
+    spec += "graph: X -> Y -> m\nqueries: [P(Y | X)]"
+    assert "The study has data on cancer" in text(spec, "missingness")
+    assert "those with complete data on diet" in text(spec, "advice")
+
+
+def test_a_table_without_reasons_is_not_said_to_give_them():
+    spec = TRIAL % "P(Y)" + "assumptions: [{absent: Y -> R, justification: %s}]"
+    assert "authors’ reasons" not in text(spec % "", "assumptions")
+    assert "authors’ reasons" in text(spec % "Blinded", "assumptions")
 
 
 def test_spelling_that_matters_survives_at_the_start_of_a_sentence():
@@ -46,7 +79,9 @@ def test_spelling_that_matters_survives_at_the_start_of_a_sentence():
 
 
 def test_lists_keep_their_items_apart():
-    assert plain_listing(["age and sex", "diet"]) == "age and sex, and diet"
+    assert plain_listing(["age and sex", "diet"]) == "age, sex and diet"
+    assert plain_listing(["diet", "age, sex and region"], "or") == "diet, age, sex or region"
+    assert plain_listing(["head and neck cancer", "diet"]) == "head and neck cancer, and diet"
     assert plain_listing(["weighting (A and B 2001a, 2001b)", "diet"]) == "weighting (A and B 2001a, 2001b) and diet"
     assert plain_listing(["weight, in kg", "diet", "age"]) == "weight, in kg; diet; and age"
 

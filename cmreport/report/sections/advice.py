@@ -12,7 +12,17 @@ from cmreport.model.graph import Path
 from cmreport.report.context import Context
 from cmreport.report.document import Block, Items, Math, Paragraph, Reference, Section, Text
 from cmreport.report.notation import Notation
-from cmreport.report.phrases import counted, label, listing, lit_path, named, plain_listing, question, words
+from cmreport.report.phrases import (
+    capital_text,
+    counted,
+    label,
+    listing,
+    lit_path,
+    named,
+    plain_listing,
+    question,
+    words,
+)
 from cmreport.report.sections.advice_methods import (
     group_text,
     item,
@@ -114,9 +124,9 @@ def _items(context: Context, answer: Answer, advice: Advice, number: int) -> Ite
         yield item("Still identified:", _survivor(context, survivor))
     remedies = list(_remedies(notation, advice.rescues))
     for i, remedy in enumerate(remedies, 1):
-        yield item(f"Remedy {i}:" if len(remedies) > 1 else "Remedy:", remedy, ".")
+        yield item(f"Remedy {i}:" if len(remedies) > 1 else "Remedy:", capital_text(remedy), ".")
     if answer.witness and not advice.rescues:
-        yield item("Remedy:", "no small change to the design was found that would identify it.")
+        yield item("Remedy:", "No small change to the design was found that would identify it.")
 
 
 def _has_ordinary_method(advice: Advice) -> bool:
@@ -148,7 +158,7 @@ def _reliance(notation: Notation, reliance: Reliance) -> Text:
     unknown = len(reliance.unsettled) + reliance.untried
     caveat = f" The search did not settle {counted(unknown, 'further addition')}." if unknown else ""
     if not absent:
-        return f"none of the single additions tried was found to leave the question without an answer.{caveat}"
+        return f"None of the single additions tried was found to leave the question without an answer.{caveat}"
     either = "Adding any one of these" if len(reliance.breaking) > 1 else "Adding it"
     return ("the absence of ", listing(absent, "and of"), f". {either} leaves the question not identified.{caveat}")
 
@@ -188,7 +198,7 @@ def _remedies(notation: Notation, rescues: Sequence[Rescue]) -> Iterator[Text]:
         paths = [Path((edge.tail, edge.head), ("->" if edge.kind == "arrow" else "<->",)) for edge in removals]
         edges = listing((lit_path(notation, path) for path in paths), conjunction)
         which = "" if len(paths) == 1 else "any one of " if conjunction == "or" else "all of "
-        return (f"defend, on grounds other than these data, leaving out {which}", edges)
+        return (f"justify leaving out {which}", edges, ", on grounds other than these data")
 
     single = []
     for rescue in rescues:
@@ -208,11 +218,17 @@ def _collecting(design: Design, rescue: Rescue, name: Namer) -> list[Text]:
     for change in rescue:
         if isinstance(change, Recording):
             recordings.setdefault((change.selection, change.follow_up), []).append(name(change.variable))
-    clauses = [_recording(design, listing(names), *where) for where, names in recordings.items()]
+    clauses = [_recording(design, _listed(names), *where) for where, names in recordings.items()]
     if margin := [name(change.variable) for change in rescue if isinstance(change, Margin)]:
         law = f"obtain the {'joint ' * (len(margin) > 1)}distribution of "
-        clauses.append((law, listing(margin), " in the population from another source"))
+        clauses.append((law, _listed(margin), " in the population from another source"))
     return clauses
+
+
+def _listed(names: list[Text]) -> Text:
+    """Without symbols between them, labels such as "age and sex" need the care of a plain list."""
+    plain = [name for name in names if isinstance(name, str)]
+    return plain_listing(plain) if plain == names else listing(names)
 
 
 def _recording(design: Design, variables: Text, selection: str, follow_up: str | None) -> Text:

@@ -94,7 +94,9 @@ def _stated(context: Context, needed: Needed) -> Iterator[Block]:
         for (case, numbers), links in groups.items()
     )
     note = "Needed for: the questions that were shown to have no answer without it. Others may still use it."
-    yield Paragraph((_PRINCIPLE, " ", Reference(TABLE), " gives the authors’ reasons for their choices."))
+    reasoned = any(case.justification or case.citation for case, _ in groups)
+    content = "gives the authors’ reasons for their choices" if reasoned else "lists what the authors single out"
+    yield Paragraph((_PRINCIPLE, " ", Reference(TABLE), f" {content}."))
     yield Table(
         TABLE,
         "Assumptions of the diagram, with their justification.",
@@ -158,7 +160,7 @@ def _unjustified(context: Context, needed: Needed) -> Iterator[Block]:
             "" if design.assumptions else f"{_PRINCIPLE} ",
             Span("flag", "No justification is given"),
             f" for the following {'absence' if one else 'absences'}. If {'it' if one else 'any one of them'} is wrong, "
-            f"the data cannot answer the question{' named' * (len(design.queries) > 1)}.{kinds}{cut}{caveat}",
+            f"the data cannot answer the question{' named beside it' * (len(design.queries) > 1)}.{kinds}{cut}{caveat}",
         )
     )
     yield Items(

@@ -28,7 +28,7 @@ def _quoted(design: Design, selection: str) -> str:
 
 def _overview(context: Context, wording: Wording) -> Iterator[Block]:
     design, data = context.design, wording.estimation.data
-    text = f"The data hold {count_text(data.people)} people. Every value is one of its variable’s levels"
+    text = f"The data cover {count_text(data.people)} people. Every value is one of its variable’s levels"
     if design.selections:
         text += (
             ", nothing is recorded for anyone whom the design leaves unmeasured, and no stated count is contradicted"

@@ -40,7 +40,7 @@ def fit_section(wording: Wording) -> Section | None:
     if estimation.constraints:
         laws = listing(Math(notation.expression(law.term)) for law in estimation.constraints)
         text += [" The fit obeys the external values of ", laws, ", and all intervals treat them as exact."]
-    note: list[Text] = ["The probability of a variable’s first value is one minus the others."]
+    note: list[Text] = ["The probability of a variable’s first value is one minus the sum of the others."]
     for cause, (before, after) in _OMISSIONS.items():
         if nodes := [factor.node for factor in factors if factor.omitted == cause]:
             note += [f" {before} ", symbols(notation, nodes), after]

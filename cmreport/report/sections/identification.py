@@ -153,7 +153,9 @@ def _adjustment(context: Context, causal: CausalAnswer) -> Iterator[Block]:
         yield Paragraph("The only minimal adjustment set is the empty one.")
     elif len(sets) == 1:
         members = phrases.named_list(notation, sets[0])
-        yield Paragraph((f"The only minimal adjustment set {context.cite('vanderzander2019')} holds ", members, "."))
+        yield Paragraph(
+            (f"The only minimal adjustment set {context.cite('vanderzander2019')} consists of ", members, ".")
+        )
     else:
         amount = "more than " * causal.more_sets + phrases.counted(len(sets), "minimal adjustment set")
         said = f"There are {amount} {context.cite('vanderzander2019')}"

@@ -48,7 +48,7 @@ def _model(context: Context) -> Iterator[str]:
     else:
         yield (
             f"We set out our assumptions in a causal model with design {context.cite('karvanen2015')}: a directed "
-            f"acyclic graph that holds {size} and the steps by which people are selected and measured."
+            f"acyclic graph of {size} and of the steps by which people are selected and measured."
         )
     if hidden := [name for name in design.variables if name not in design.recorded]:
         yield f"The study records no data on {some_of(design, hidden, 'or')}."

@@ -31,7 +31,7 @@ def section(context: Context) -> Section | None:
     verdicts = recoverability(design, found)
     blocks: list[Block] = [Paragraph(_introduction(context))]
     if complete := [v for v, holders in design.recorded.items() if holders == POPULATION]:
-        blocks.append(Paragraph(("Everyone in the population has ", _names(notation, complete), " on record.")))
+        blocks.append(Paragraph(("The study has data on ", _names(notation, complete), " for the whole population.")))
     rows = tuple(
         Row(
             (
@@ -67,9 +67,9 @@ def section(context: Context) -> Section | None:
 def _introduction(context: Context) -> Text:
     return (
         "A variable is measured only for those who pass a chain of selections. It is missing completely at random "
-        "(MCAR) if no open path joins it to that chain. It is missing at random (MAR) if, at each step, things on "
+        "(MCAR) if no open path joins it to that chain. It is missing at random (MAR) if, at each step, the data on "
         "record for everyone who reached the step separate it from the step’s selection. Otherwise it is missing not "
-        f"at random (MNAR) {context.cite('rubin1976', 'karvanen2015')}. MNAR does not always mean lost, so ",
+        f"at random (MNAR) {context.cite('rubin1976', 'karvanen2015')}. An MNAR variable is not always lost, so ",
         Reference("missingness-variables"),
         " also says whether each distribution can be recovered.",
     )

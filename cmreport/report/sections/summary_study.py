@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from cmreport.model.design import POPULATION, Design, Query, Selection, underlying
+from cmreport.report.casing import within_sentence
 from cmreport.report.context import Context
 from cmreport.report.document import Reference, Text
 from cmreport.report.phrases import counted, joined, label, plain_listing, quantity, words
@@ -13,6 +15,7 @@ from cmreport.report.sections.flow_words import n_text
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 _MOST_NAMED = 5
 _WORDS_OF_A_DESCRIPTION = 30
+_A_POPULATION = re.compile(r"(?:the )?((?!(?:an?|all|our|one|two) )(?:[\w-]+ ){0,2}population\b.*)", re.IGNORECASE)
 MECHANISMS = {"MCAR": "completely at random", "MAR": "at random", "MNAR": "not at random"}
 
 
@@ -55,11 +58,20 @@ def _are_separate(design: Design) -> bool:
     return len(design.selections) > 1 and all(s.within == POPULATION for s in design.selections.values())
 
 
+def _population(design: Design) -> str:
+    """Such as "the population “Adults”"; a label such as "Source population" says the word itself."""
+    title = design.population.label
+    if not re.search(r"\bpopulations?\b", title, re.IGNORECASE):
+        return f"the population “{title}”" if title else "the population"
+    if match := _A_POPULATION.fullmatch(title):
+        return f"the {within_sentence(match[1], design.study.description)}"
+    return f"“{title}”"
+
+
 def _opening(context: Context) -> Text:
-    population = context.design.population
     selections = context.design.selections
     count = context.analysis.flow.count(POPULATION)
-    source = f"the population “{population.label}”" if population.label else "the population"
+    source = _population(context.design)
     source += f" ({n_text(count)})" if count else ""
     if not selections:
         opening = f"The study covers {source} in full"
@@ -85,7 +97,7 @@ def _steps(context: Context) -> Iterator[Text]:
     for selection, ordinal in zip(selections, _ORDINALS, strict=False):
         count = context.analysis.flow.count(selection.name)
         name = _title(design, selection.name) + (f" ({n_text(count)})" if count else "")
-        subject = f"The {ordinal}{' step' * (ordinal == 'first')}" if len(selections) > 1 else "The selection"
+        subject = f"The {ordinal} step" if len(selections) > 1 else "The selection"
         place = "" if separate or selection.within == previous else f" draws on {_title(design, selection.within)} and"
         yield f"{subject}, {name},{place} {_how(design, selection)}."
         yield from _assignments(design, selection.name)
@@ -104,7 +116,7 @@ def _how(design: Design, selection: Selection) -> str:
         causes.append("other people’s data")
     if selection.determined:
         how = (
-            f"is made by the researchers according to {plain_listing(causes)}"
+            f"is decided by the researchers on the basis of {plain_listing(causes)}"
             if causes
             else "is taken to be a random draw"
         )
@@ -171,7 +183,7 @@ def _missingness(context: Context) -> Iterator[Text]:
         sentence = f"values are missing {('; ' if len(classes) > 2 else ', and ').join(classes)}"
     if classes:
         yield (
-            f"If the diagram is right then, relative to the whole population, {sentence}",
+            f"Relative to the whole population, the diagram implies that {sentence}",
             " (",
             Reference("missingness"),
             ").",
