@@ -17,6 +17,8 @@ KNOWN_VERSIONS = ("68", "69", "70")
 _SHOW_CONTINUED = ".continued { display: block !important }"
 # A smaller share of a page is left blank, rather than part a figure from its place in the text.
 _LEAST_GAP = 0.1
+# With less of the page than this below it, a floated figure has the page to itself.
+_LEAST_TEXT = 0.2
 _pager: ContextVar[_Pager | None] = ContextVar("pager", default=None)
 
 
@@ -99,7 +101,7 @@ class _Pager:
             if box.element_tag == "div" and box.children and _is_continued_line(box.children[0]):
                 self.continued_lines[box.element], *box.children = box.children
             if call.skip_stack and box.element in self.continued_lines:
-                return self.under(self.continued_lines[box.element], call)
+                return self.under(self.whole(self.continued_lines[box.element], call), call)
         return self.plainly(call)
 
     def plainly(self, call: _Call) -> _Placed:
@@ -123,10 +125,12 @@ class _Pager:
     def body(self, call: _Call, figure: Any) -> _Placed:
         if not figure:
             return self.plainly(call)
-        placed = self.under(figure, call._replace(page_is_empty=False))
-        if placed.box:
-            return placed
-        alone = self.under(figure, call._replace(box=call.box.copy_with_children([]), skip_stack=None))
+        above = self.whole(figure, call)
+        if above.height <= (1 - _LEAST_TEXT) * self.page_height:
+            placed = self.under(above, call._replace(page_is_empty=False))
+            if placed.box:
+                return placed
+        alone = self.under(above, call._replace(box=call.box.copy_with_children([]), skip_stack=None))
         return alone._replace(resume_at=call.skip_stack, next_page={"break": "any", "page": figure.style["page"]})
 
     def floated(self, placed: _Placed) -> Any:
@@ -169,10 +173,9 @@ class _Pager:
         placed.translate(dy=y - placed.border_box_y())
         return placed
 
-    def under(self, first: Any, call: _Call) -> _Placed:
-        """The call's box, with another above it."""
+    def under(self, above: Any, call: _Call) -> _Placed:
+        """The call's box, below one that is already laid out."""
         top = call.box.position_y
-        above = self.whole(first, call)
         call.box.position_y = above.position_y + above.margin_height()
         placed = self.plainly(call)
         call.box.position_y = top

@@ -3,6 +3,7 @@
 import io
 import random
 import re
+from dataclasses import replace
 
 import pytest
 from pypdf import PdfReader
@@ -46,6 +47,13 @@ def test_a_figure_keeps_its_place_if_no_upright_page_follows(following):
     assert "after" not in first
     assert "Caption-one." in second
     assert "Electro" not in second
+
+
+def test_a_very_tall_figure_has_its_page_to_itself():
+    tall = replace(figure("one", 15), caption="Caption-one. " + "Word " * 60)
+    pages = pages_of(*lines("before", 20), tall, table(30))
+    assert ["row" in page for page in pages] == [True, False, True]
+    assert "Caption-one." in pages[1]
 
 
 def test_a_heading_stays_with_the_figure_under_it():

@@ -35,10 +35,17 @@ class BodyWriter(InlineWriter):
 
     def lead_in(self, block: prose.AnyBlock, following: prose.AnyBlock | None) -> str:
         """A short paragraph stays on the page of the table, list or equation that it introduces."""
-        leads = self.paged and isinstance(following, Table | Items | Equations)
-        if leads and isinstance(block, Paragraph) and len(self.outline.plain(block.text)) <= _LEAD_IN_CHARACTERS:
-            return f'<p class="lead-in">{self.text(block.text)}</p>'
-        return ""
+        if not (self.paged and isinstance(block, Paragraph) and isinstance(following, Table | Items | Equations)):
+            return ""
+        limit = _LEAD_IN_CHARACTERS
+        # An upright table with a number is found by it, so only a line or so has to go with it.
+        if (
+            isinstance(following, Table)
+            and following.id
+            and not geometry.fit_columns(following, self.outline).landscape
+        ):
+            limit //= 2
+        return f'<p class="lead-in">{self.text(block.text)}</p>' if len(self.outline.plain(block.text)) <= limit else ""
 
     def block(self, block: prose.AnyBlock) -> str:
         match block:
