@@ -247,7 +247,7 @@ class _Reader:
             return Span("code", self.code(element))
         if element.tag in _STYLES:
             return Span(_STYLES[element.tag], self.text(element))
-        url = self.as_typed(element.get("href", ""))
+        url = self.as_typed(element.get("href", "")).replace(" ", "%20")
         return Link(self.text(element), url) if is_safe_url(url) else self.text(element)
 
     def words(self, text: str | None) -> Iterator[Text | Equations | Listing]:

@@ -58,6 +58,8 @@ def explore(page, url):
     for typed, titles in [
         ("diet", ["Diet study"]),
         ('"not identified"', ["Diet study"]),
+        ("“Not identified”", ["Diet study"]),
+        ("not identified", ["Diet study"]),
         ("IKA", ["Notes"]),
         ("qq", []),
     ]:

@@ -1,0 +1,61 @@
+"""Where an author's links lead in a site, as its sources come and go."""
+
+import re
+
+import pytest
+
+from tests.site.sites import BROKEN, SPEC, build, dead_links, write
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path.resolve() / "out"
+
+
+def links(page):
+    return {text: url for url, text in re.findall(r'<a href="([^"]*)">(\w+)</a>', page.read_text(encoding="utf-8"))}
+
+
+def test_a_specs_links_lead_to_pages_and_others_stay_as_typed(tmp_path, out):
+    description = "description: See [plan](../notes/plan.md#aims), [other](../b.yaml) and [own](protocol.pdf).\n"
+    files = {"trials/a.yaml": SPEC + description, "b.yaml": SPEC, "notes/plan.md": "## Aims"}
+    assert build(write(tmp_path / "specs", files), out) == 0
+    expected = {"plan": "../notes/plan.html#aims", "other": "../b.html", "own": "protocol.pdf"}
+    assert links(out / "trials/a.html").items() >= expected.items()
+
+
+def test_only_what_has_a_page_is_linked_and_the_rest_is_named(tmp_path, out, capsys):
+    notes = "[tool](mkdocs.yml) [bad](bad.yaml) [typo](statn.yaml) [folder](more/) [space](<more/My notes.md>)"
+    notes += " ![diagram](bad.svg)"
+    files = {"n.md": notes, "mkdocs.yml": "site_name: A", "bad.yaml": BROKEN}
+    folder = write(tmp_path / "specs", files | {"more/README.md": "Text", "more/My notes.md": "Text"})
+    assert build(folder, out) == 1
+    assert links(out / "n.html") == {"folder": "more/README.html", "space": "more/My%20notes.html"}
+    assert dead_links(out) == [] and "n.md: links to 'statn.yaml'" in capsys.readouterr().err
+
+
+def test_links_follow_their_targets_and_nothing_else_is_rebuilt(tmp_path, out, capsys):
+    folder = write(tmp_path / "specs", {"n.md": "[design](a.yaml)", "other.md": "Text", "a.yaml": BROKEN})
+    steps = [({}, None), ({"a.yaml": SPEC}, "a.html"), ({"a.md": "Text"}, "a.yaml.html"), ({}, "a.yaml.html")]
+    build(folder, out)
+    for files, expected in steps:
+        capsys.readouterr()
+        build(write(folder, files), out)
+        said = capsys.readouterr().err
+        assert links(out / "n.html").get("design") == expected and dead_links(out) == []
+        assert "other.md" not in said and ("n.md" in said) == bool(files)
+
+
+def test_a_pdf_is_linked_while_the_site_has_it(tmp_path, out):
+    folder = write(tmp_path / "specs", {"n.md": "[print](a.pdf)", "a.yaml": SPEC + "report: {sections: [nodes]}"})
+    build(folder, out, "--pdf")
+    assert links(out / "n.html") == {"print": "a.pdf"}
+    build(folder, out)
+    assert links(out / "n.html") == {}
+
+
+def test_a_comment_is_not_published_unless_it_is_shown_as_code(tmp_path, out):
+    notes = "Text <!-- private\n\nnote --> and `<!-- inline -->`.\n\n```\n<!-- listed -->\n```\n"
+    build(write(tmp_path / "specs", {"n.md": notes}), out)
+    page = (out / "n.html").read_text()
+    assert "inline" in page and "listed" in page and "private" not in page + (out / "index.html").read_text()
