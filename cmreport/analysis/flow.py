@@ -188,8 +188,8 @@ def _problem(design: Design, arms: Sequence[str], imbalance: Imbalance) -> Probl
     arm = "" if entry.arm is None else f", arm {arms[entry.arm]}"
     return Problem(
         node.position or Position(design.study.source),
-        f"the counts at `{node.name}` (stage {node.stage}{arm}) don't add up: "
-        f"a group of {imbalance.whole:,.0f} is split into parts that come to {imbalance.parts:,.0f}",
+        f"The counts at `{node.name}` (stage {node.stage}{arm}) don't add up: "
+        f"a group of {imbalance.whole:,.0f} is split into parts that come to {imbalance.parts:,.0f}.",
         "Some of these numbers follow from other counts or from the data. Check `n`, `excluded` and `includes` "
         "here and in the selections around this one.",
     )

@@ -31,6 +31,8 @@ def prose(results, *names):
 def test_references_resolve_and_only_cited_works_are_listed(name):
     *body, references = sections = tuple(write_sections(analyzed(name), SECTIONS))
     assert dangling(sections) == set()
+    shown = {element.id for element in elements(sections) if isinstance(element, Figure | Table)}
+    assert shown <= {element.target for element in elements(sections) if isinstance(element, Reference)}
     text = " ".join(element for element in elements((*body, references.blocks[1])) if isinstance(element, str))
     [listed] = [block.items for block in references.blocks if isinstance(block, Items)]
     for work in WORKS.values():

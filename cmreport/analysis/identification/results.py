@@ -18,7 +18,7 @@ Verdict = Literal["identified", "not-identified", "undecided"]
 class Separation:
     """`left` is d-separated from `right` by `given`, in the graph without the arrows `into` and `out_of` these.
 
-    With `in_context`, that holds only once the selections' values in `given` have fixed the nodes that they determine.
+    With `in_context`, that takes the values that the selections in `given` fix, or that a data node shows of its own.
     """
 
     left: tuple[str, ...]

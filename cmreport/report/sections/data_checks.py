@@ -67,6 +67,7 @@ def _patterns(wording: Wording) -> Iterator[Block]:
     if data.patterns[-1].recorded is None:
         caption += f" Rarer patterns, not shown, hold {count_text(data.patterns[-1].people)} people."
     first = [words(design, variable) for variable, seen in zip(design.recorded, rows[0][0], strict=True) if seen]
+    yield Paragraph((Reference("patterns"), " shows the patterns of missing values."))
     yield Figure(
         "patterns",
         PatternPicture(tuple(label(design, v) for v in design.recorded), tuple(rows), ("On record", "Missing")),

@@ -140,8 +140,7 @@ def _query_blocks(context: Context, wording: Wording, k: int, query: Query, foun
     if found.external:
         laws = listing(Math(wording.notation.expression(law.term)) for law in found.external)
         text += [" The intervals treat the external values of ", laws, " as exact."]
-    if reasons or found.external or len(context.design.queries) > 1:
-        yield Paragraph((*text, *((" Some values have no estimate. ", reasons) if reasons else ())))
+    yield Paragraph((*text, *((" Some values have no estimate. ", reasons) if reasons else ())))
     yield _table(wording, k, query, found)
 
 
@@ -215,6 +214,7 @@ def _forest(wording: Wording) -> Iterator[Block]:
     if any(row.comparison is not None for row in rows):
         caption += " Open circles show what ignoring the design would have given."
     caption += " Questions with many values are in the tables only." if left_out else ""
+    yield Paragraph((Reference("forest"), " shows the estimates with their intervals."))
     yield Figure(
         "forest",
         ForestPicture(tuple(rows), "Probability", ("Estimate and 95% interval", NAIVE)),

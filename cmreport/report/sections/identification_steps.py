@@ -112,6 +112,6 @@ class Equating:
 
     def _separation(self, claim: Separation, with_graph: bool) -> Text:
         statement = Math(self.notation.independence(claim.left, claim.right, claim.given))
-        proviso = " (once the nodes that the selections determine are replaced by their values)" * claim.in_context
+        proviso = " (allowing for the values that selections and data nodes fix)" * claim.in_context
         graph = (" in ", Math(self.notation.graph(claim.into, claim.out_of))) if with_graph else ()
         return (statement, graph, proviso)
