@@ -20,7 +20,7 @@ def deliver(text: str, path: Path | None, inputs: Iterable[Path] = ()) -> None:
 
 
 def add_templates(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--templates", type=Path, metavar="FOLDER", help="holds your own Jinja templates, such as page.html")
+    parser.add_argument("--templates", type=Path, metavar="FOLDER", help="holds your own Jinja templates")
 
 
 def add_spec_output(parser: argparse.ArgumentParser, default: str) -> None:
