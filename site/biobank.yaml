@@ -67,7 +67,7 @@ assumptions:
   - present: X -> M1
     justification: Active people are more willing to join a health study.
   - absent: '{F Y} -> M1'
-    justification: Taken to be negligible among people of the same age, education and activity. It can't be tested here.
+    justification: Taken to be negligible among people of the same age, education and activity. It cannot be tested here.
   - present: F -> M2
     justification: The heaviest participants more often declined the scan, or did not fit the scanner.
 

@@ -22,7 +22,7 @@ variables:
     within: m2
   T:
     label: Treatment taken
-    description: Differs from $T'$ for those who don't comply.
+    description: Differs from $T'$ for those who do not comply.
     stage: End of treatment
   Y: {label: Outcome, stage: End of treatment}
 

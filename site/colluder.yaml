@@ -3,7 +3,7 @@ title: Two survey items with a colluder
 description: |
   Whether people answer the second item of a survey depends both on their true answer to the first and on whether
   they gave that answer. This structure is called a colluder. The answers themselves can still be recovered, but how
-  they relate to responding can't.
+  they relate to responding cannot.
 
 variables: {L1: First item, L2: Second item}
 

@@ -35,7 +35,7 @@ variables:
 selections:
   M0:
     label: Alive at baseline
-    description: Those who died earlier can't be listed, so the cohort is left-truncated.
+    description: Those who died earlier cannot be listed, so the cohort is left-truncated.
     stage: Sampling frame
     known: false
   m1:

@@ -1,7 +1,7 @@
 # One selection measures everything, as in Karvanen (2015), section 3.
 title: A volunteer sample with a census margin
 description: |
-  People volunteer according to their age and their exposure, and nothing is known of those who don't. The census
+  People volunteer according to their age and their exposure, and nothing is known of those who do not. The census
   gives the ages of the whole population. That is enough for the effect of the exposure, but not for how common the
   outcome is.
 

@@ -3,7 +3,7 @@ title: Smoking and lung cancer in a random sample
 description: |
   Does smoking cause lung cancer? A simple random sample is drawn from the population, and smoking, tar deposits
   and lung cancer are recorded for everyone in it. Something that nobody can measure may make people both smoke and
-  fall ill, so smokers can't simply be compared with non-smokers. The model assumes that smoking acts only by
+  fall ill, so smokers cannot simply be compared with non-smokers. The model assumes that smoking acts only by
   leaving tar in the lungs, which is what makes its effect recoverable. This is a teaching example, due to Pearl,
   in the form that Karvanen (2015) gives it.
 

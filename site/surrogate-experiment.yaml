@@ -3,7 +3,7 @@ title: Cholesterol and heart disease, with an experiment on diet
 description: |
   Nobody can randomise cholesterol, and hidden causes tie diet both to cholesterol and to heart disease. An
   experiment on diet, which is assumed to act on the heart only through cholesterol, stands in for the one that
-  can't be done.
+  cannot be done.
 
 variables: {Z: Diet, X: Cholesterol, Y: Heart disease}
 

@@ -4,6 +4,7 @@
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const add = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties));
   const report = document.querySelector(".report") || document.body;
+  const masthead = document.querySelector(".masthead") || report;
   const diagram = document.querySelector("#design svg");
   const tip = add(report, "div", { className: "tip-box", hidden: true, role: "status" });
   const peek = add(report, "div", { className: "peek", hidden: true, ariaHidden: "true" });
@@ -50,6 +51,23 @@
     const box = diagram.getBoundingClientRect();
     peek.hidden = box.top > -box.height / 4 && box.bottom < innerHeight + box.height / 4;
     peek.style.inset = path.getBoundingClientRect().top > innerHeight / 2 ? ".5em .5em auto auto" : "auto .5em .5em auto";
+    if (!peek.hidden) frame(peek.firstChild);
+  }
+
+  // A phone has no room for the whole diagram at a size that can be read, so the copy shows the path alone.
+  function frame(svg) {
+    svg.setAttribute("viewBox", diagram.getAttribute("viewBox"));
+    const boxes = all(".lit", svg).map((part) => part.getBBox());
+    const room = diagram.parentElement;
+    if (!boxes.length || room.scrollWidth <= room.clientWidth) return;
+    const span = (start, size, least) => {
+      const from = Math.min(...boxes.map((box) => box[start]));
+      const to = Math.max(...boxes.map((box) => box[start] + box[size]));
+      const length = Math.max(to - from + 12, least);
+      return [(from + to - length) / 2, length];
+    };
+    const [[x, width], [y, height]] = [span("x", "width", 220), span("y", "height", 120)];
+    svg.setAttribute("viewBox", `${x} ${y} ${width} ${height}`);
   }
 
   function rest() {
@@ -73,6 +91,12 @@
   document.addEventListener("focusout", rest);
   document.addEventListener("keydown", ({ key }) => key === "Escape" && rest());
 
+  // Phones show no scroll bar, so a figure that is cut off says so.
+  const watcher = new ResizeObserver((changes) => {
+    for (const { target } of changes) target.parentElement.classList.toggle("cut", target.scrollWidth > target.clientWidth);
+  });
+  for (const picture of all("figure > .picture")) watcher.observe(picture);
+
   // Copying formulas
 
   async function copy(formula, near) {
@@ -94,10 +118,56 @@
     }
   }
 
+  // A tab stop at every inline formula would be hundreds, so the reader asks for them.
+  const inline = all(".copies");
+  if (inline.length) {
+    const stops = add(masthead, "button", { className: "control stops", type: "button", textContent: "Tab to formulas" });
+    stops.ariaPressed = false;
+    stops.onclick = () => {
+      const on = (stops.ariaPressed = stops.ariaPressed !== "true");
+      for (const formula of inline) {
+        if (on) Object.assign(formula, { tabIndex: 0, role: "button" });
+        else for (const name of ["tabindex", "role"]) formula.removeAttribute(name);
+      }
+    };
+  }
+  document.addEventListener("keydown", (event) => {
+    if (!event.target.matches(".copies") || !["Enter", " "].includes(event.key)) return;
+    event.preventDefault();
+    copy(event.target, event.target);
+  });
+
+  // A selection is copied with its formulas as LaTeX, each one whole, and as it looks for a word processor.
+  document.addEventListener("copy", (event) => {
+    const selection = getSelection();
+    if (selection.isCollapsed || selection.rangeCount > 1) return;
+    const range = selection.getRangeAt(0);
+    let part = range.cloneContents();
+    for (let parent = range.commonAncestorContainer; report.contains(parent); parent = parent.parentNode) {
+      if (parent.nodeType !== Node.ELEMENT_NODE) continue;
+      const inner = part;
+      (part = parent.cloneNode(false)).append(inner);
+    }
+    const sheet = document.createElement("div");
+    sheet.append(part);
+    for (const extra of all(".control, .peek, .tip-box, script", sheet)) extra.remove();
+    if (!sheet.querySelector(".copies, .row")) return;
+    event.clipboardData.setData("text/html", sheet.innerHTML);
+    for (const formula of all("[data-latex]", sheet)) {
+      const { latex } = formula.dataset;
+      if (!formula.matches(".equation")) formula.replaceWith(`$${latex}$`);
+      else all(".row", formula).forEach((row, index) => (index ? row.remove() : (row.textContent = `$$${latex}$$`)));
+    }
+    // Only text that is laid out has its line breaks.
+    event.clipboardData.setData("text/plain", report.appendChild(sheet).innerText.trim());
+    sheet.remove();
+    event.preventDefault();
+  });
+
   // Themes
 
   const root = document.documentElement;
-  const toggle = add(document.querySelector(".masthead") || report, "button", { className: "control theme", type: "button" });
+  const toggle = add(masthead, "button", { className: "control theme", type: "button" });
   const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
 
   function show(theme) {
