@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -130,9 +131,7 @@ def _build_all(site: Site, sources: Sequence[Source], jobs: int) -> Iterator[tup
 
     # A forked child would inherit polars' thread pool without its threads, and wait for them for ever.
     context = get_context("spawn" if "polars" in sys.modules else None)
-    # An interruption is the parent's to handle.
-    deaf = (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(min(jobs, len(sources)), context, initializer=signal.signal, initargs=deaf)
+    pool = ProcessPoolExecutor(min(jobs, len(sources)), context, initializer=_start_worker)
     try:
         # The longest go first, so that the workers finish together.
         waiting = {
@@ -142,6 +141,13 @@ def _build_all(site: Site, sources: Sequence[Source], jobs: int) -> Iterator[tup
             yield waiting.pop(future), future.result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    # An interruption is the parent's to handle.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A collection would touch, and so copy, every page of memory that came from the parent.
+    gc.freeze()
 
 
 def _size(source: Source) -> int:

@@ -37,7 +37,8 @@ def shared_files() -> dict[str, bytes]:
 
 def check_style(style: Style) -> None:
     """Raise InputError once, and not for every page."""
-    markdown_page(INDEX, "", "", style)
+    if style != _OWN_STYLE:
+        markdown_page(INDEX, "", "", style)
 
 
 def design_frame(page: str, downloads: Mapping[str, str]) -> SiteFrame:

@@ -85,6 +85,8 @@ def test_it_works_under_a_sub_path(page, site):
         Thread(target=server.serve_forever, args=(0.01,)).start()
         try:
             explore(page, f"http://127.0.0.1:{server.server_port}/some/path/")
+            # Its fonts may still be on their way.
+            page.goto("about:blank")
         finally:
             server.shutdown()
 

@@ -36,7 +36,7 @@ def _advice(identifier: Identifier, variants: Variants, coverage: Coverage, answ
         return Advice(
             Methods(_HOPELESS, _HOPELESS, _HOPELESS) if answer.witness and design.selections else None,
             planned,
-            survivors(identifier, answer),
+            survivors(design, answer),
             rescues(variants, query.term, answer.witness) if answer.witness else (),
         )
     sets = (planned.members,) if planned and not planned.fault else adjustment_sets(identifier, answer)

@@ -8,21 +8,23 @@ from dataclasses import replace
 from cmreport.analysis.advice.coverage import Coverage
 from cmreport.analysis.advice.plans import adjustment_sets
 from cmreport.analysis.advice.results import Survivor
-from cmreport.analysis.identification.identifier import Identifier
 from cmreport.analysis.identification.results import Answer
+from cmreport.analysis.identification.variant import Variant
 from cmreport.analysis.witness.censoring import censoring_witness
+from cmreport.model.design import Design
 from cmreport.model.expression import Event, Probability
 from cmreport.model.graph import union
 
 MOST_SETS = 2
 MOST_GROUPS = 3
+EFFORT = 0.5
 
 
-def survivors(identifier: Identifier, answer: Answer) -> tuple[Survivor, ...]:
-    term, coverage = answer.query.term, Coverage(identifier.design)
+def survivors(design: Design, answer: Answer) -> tuple[Survivor, ...]:
+    term, coverage, identifier = answer.query.term, Coverage(design), Variant(design, None)
     graph = coverage.graph
     asked = graph.mask(dict(term.outcome + term.given + term.do))
-    if answer.query.kind != "probability" or not identifier.design.selections or asked & coverage.unrecorded:
+    if answer.query.kind != "probability" or not design.selections or asked & coverage.unrecorded:
         return ()
     if asked & coverage.selections & ~graph.mask(node for node, value in term.given if value == 1):
         return ()
@@ -40,10 +42,10 @@ def survivors(identifier: Identifier, answer: Answer) -> tuple[Survivor, ...]:
     return tuple(found for found in (odds, conditional, among) if found)
 
 
-def _has_formula(identifier: Identifier, term: Probability) -> bool:
+def _has_formula(identifier: Variant, term: Probability) -> bool:
     if censoring_witness(identifier.design, term):
         return False
-    return identifier.is_evident(term) or identifier.derivation(term) is not None
+    return identifier.is_evident(term) or identifier.has_formula(term, EFFORT)
 
 
 def _free(names: tuple[str, ...]) -> Event:
@@ -81,7 +83,7 @@ def _among(coverage: Coverage, term: Probability, adjusted: tuple[str, ...], ask
 
 
 def _odds_ratios(
-    identifier: Identifier, coverage: Coverage, term: Probability, strata: list[tuple[str, ...]]
+    identifier: Variant, coverage: Coverage, term: Probability, strata: list[tuple[str, ...]]
 ) -> Iterator[Survivor]:
     """The odds ratio is symmetric, so the exposure's law given the outcome gives it (Didelez et al. 2010)."""
     graph, exposures = coverage.graph, term.do or term.given[:1]

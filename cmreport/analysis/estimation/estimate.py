@@ -51,5 +51,5 @@ def estimate(design: Design, answers: Sequence[Answer], records: Records) -> Est
 def _query(estimator: QueryEstimator, publisher: Publisher, answer: Answer) -> QueryEstimate:
     if answer.derivation:
         return publisher.query(answer.query.term, estimator(answer, answer.derivation.formula))
-    odds = next((found for found in survivors(estimator.identifier, answer) if found.kind == "odds ratio"), None)
+    odds = next((found for found in survivors(estimator.identifier.design, answer) if found.kind == "odds ratio"), None)
     return publisher.query(odds.term, estimator.odds(odds)) if odds else QueryEstimate()
