@@ -39,7 +39,7 @@ class Analysis:
 
     @cached_property
     def answers(self) -> tuple[Answer, ...]:
-        return tuple(self.identifier.answer(query) for query in self.design.queries)
+        return self.identifier.answers(self.design.queries)
 
     @cached_property
     def missingness(self) -> tuple[Missingness, ...]:

@@ -61,8 +61,10 @@ def _with_relation(line: EquationLine) -> tree.Formula:
 
 
 def _rows(formula: tree.Formula, room: float) -> list[ChainRow]:
-    rows = [ChainRow((), ())]
     used, widest = 0.0, room - 2 * _SIGN_WIDTH - _RUN_ON
+    if formula_width(formula) <= widest:
+        return [ChainRow((), formula)]
+    rows = [ChainRow((), ())]
     for stretch, inside in _stretches(tuple(_unstacked(formula, widest)), widest):
         width = formula_width((_NOTHING, *stretch, _NOTHING))
         last = rows[-1]

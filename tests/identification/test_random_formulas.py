@@ -91,6 +91,12 @@ def test_each_stated_independence_can_be_read_off_the_design_graph(kind):
                 assert claim.in_context or graph.separated(left, right, held | fixed, into, out_of), (seed, claim)
 
 
+def test_a_margin_of_a_later_query_is_not_left_undecided():
+    design = random_design("proxies", 3077)
+    laws = [answer for answer in Identifier(design).answers(design.queries) if answer.query.kind != "probability"]
+    assert [(answer.verdict, answer.checked) for answer in laws] == [("identified", True)] * 2
+
+
 def test_a_certain_event_is_the_number_one():
     design = tangled_design(5211)
     identifier = Identifier(design)

@@ -31,7 +31,7 @@ FIRST_TESTS = 400
 FIRST_TESTS_PER_NODE = 4
 # A depth-first search can spend everything below one bad step, so the second attempt starts with shallow proofs.
 DEEPENING = ((3, 40_000), (5, 100_000), (MOST_DEPTH, 300_000))
-SEARCH_WORK = 600_000
+SEARCH_WORK = 330_000
 UNPRUNED_SEARCH_WORK = 100_000
 
 
@@ -43,6 +43,17 @@ class Identifier:
         self._check = Check(design)
         self._size = len(design.graph.nodes)
         self._first_tests = FIRST_TESTS + FIRST_TESTS_PER_NODE * self._size
+
+    def answers(self, queries: Iterable[Query]) -> tuple[Answer, ...]:
+        """An undecided query gets a second look, as it may follow from what later ones proved."""
+        depth, work = DEEPENING[0]
+        found = [self.answer(query) for query in queries]
+        return tuple(
+            self.answer(answer.query)
+            if answer.verdict == "undecided" and self._proves([answer.query.term], work // self._size, depth)
+            else answer
+            for answer in found
+        )
 
     def answer(self, query: Query) -> Answer:
         """The verdict with all that a report shows of it; a formula is checked where that is tractable."""
@@ -88,10 +99,9 @@ class Identifier:
         if thorough and not derivation and not witness:
             attempts = (self._recover(term, causal, writeup, work // self._size, depth) for depth, work in DEEPENING)
             derivation = next(filter(None, attempts), None)
-            witness = None if derivation else counterexample(design, term, 1)
+            witness = None if derivation else counterexample(design, term, further=True)
         if thorough and not derivation and not witness:
             derivation = self._search(term, writeup)
-            witness = None if derivation else counterexample(design, term, 2)
         verdict: Verdict = "identified" if derivation else "not-identified" if witness else "undecided"
         return Answer(query, verdict, causal, derivation, witness=witness)
 

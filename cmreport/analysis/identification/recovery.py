@@ -242,6 +242,9 @@ class Recovery:
         for wider in (causes & setting.visible, setting.recorded):
             with suppress(DeadEndError):
                 return self._follow(calculus.marginal(setting, term, wider & ~term.nodes))
+        # The full law is too hard to seek for this, but another query may have proved it.
+        if Term(full := setting.recorded | setting.selections) in self.proofs:
+            return self._follow(calculus.marginal(setting, term, full & ~term.nodes))
         raise DeadEndError
 
     def _adjust(self, term: Term) -> Proof:

@@ -14,7 +14,8 @@ from cmreport.analysis.identification.recovery import Recovery
 from cmreport.analysis.identification.setting import DeadEndError, Setting, Term
 from cmreport.model.graph import bits
 
-GOALS_PER_ATTEMPT = 60
+# Known methods get a short, shallow attempt at each term: the search itself goes deep to better effect.
+GOALS_PER_ATTEMPT, DEPTH_PER_ATTEMPT = 60, 3
 
 
 def _candidates(setting: Setting, term: Term) -> Iterator[tuple[int, Callable[[], Move]]]:
@@ -81,7 +82,7 @@ class Search:
             if term in self.expanded or (term != goal and not self._wanted(term)):
                 continue
             self.expanded.add(term)
-            recovery.restart(GOALS_PER_ATTEMPT)
+            recovery.restart(GOALS_PER_ATTEMPT, DEPTH_PER_ATTEMPT)
             with suppress(DeadEndError):
                 recovery.prove(term)
             if term not in recovery.proofs:

@@ -9,8 +9,7 @@ from cmreport.analysis.witness.results import Witness
 from cmreport.model.design import Design
 from cmreport.model.expression import Probability
 
-# The candidate at which each round of the search starts, and the last stops.
-ROUNDS = (0, 32, 80, 352)
+FIRST_CANDIDATES, MOST_CANDIDATES = 32, 352
 
 
 def graphical_witness(design: Design, term: Probability, hedge: Hedge | None) -> Witness | None:
@@ -18,12 +17,13 @@ def graphical_witness(design: Design, term: Probability, hedge: Hedge | None) ->
     return (hedge and hedge_witness(design, term, hedge)) or censoring_witness(design, term)
 
 
-def counterexample(design: Design, term: Probability, round_: int = 0) -> Witness | None:
+def counterexample(design: Design, term: Probability, further: bool = False) -> Witness | None:
     """Two verified models with the same data and different answers, from a bounded, seeded search.
 
-    Rounds 1 and 2 each go on from where the one before gave up, for longer.
+    `further` goes on from where the first search gave up, for longer.
     """
     # Imported here, so that designs which the graph settles never load numpy.
     from cmreport.analysis.witness.search import two_models
 
-    return two_models(design, term, ROUNDS[round_], ROUNDS[round_ + 1])
+    start, stop = (FIRST_CANDIDATES, MOST_CANDIDATES) if further else (0, FIRST_CANDIDATES)
+    return two_models(design, term, start, stop)
