@@ -31,7 +31,7 @@ FIRST_TESTS = 400
 FIRST_TESTS_PER_NODE = 4
 # A depth-first search can spend everything below one bad step, so the second attempt starts with shallow proofs.
 DEEPENING = ((3, 40_000), (5, 100_000), (MOST_DEPTH, 300_000))
-SEARCH_WORK = 330_000
+SEARCH_WORK = 600_000
 UNPRUNED_SEARCH_WORK = 100_000
 
 
