@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
 from cmreport.analysis.advice.coverage import Coverage
-from cmreport.analysis.advice.methods import judge_methods
-from cmreport.analysis.advice.plans import MOST_SETS, adjustment_sets, plans
+from cmreport.analysis.advice.methods import NO_VALID_METHOD, judge_methods
+from cmreport.analysis.advice.plans import MOST_SETS, adjustment_sets, planned_adjustment, plans
 from cmreport.analysis.advice.results import Method, Methods
-from cmreport.analysis.identification.adjustment import adjustment_fault
 from cmreport.analysis.identification.results import Answer
-from cmreport.analysis.identification.setting import DeadEndError
 from cmreport.analysis.results import Analysis
-from cmreport.model.design import Design, Query
+from cmreport.model.design import Design
 from cmreport.model.expression import Event, Expression, Part, Probability, Ratio, Sum, Use, operands
 
 V = TypeVar("V")
 METHODS = ("complete_records", "weighting", "imputation")
-_HOPELESS, _DOUBTFUL = Method("invalid", "not identified"), Method("undecided", "none")
+_DOUBTFUL = Method("undecided", "none")
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class Finding:
         if not design.selections or answer.verdict == "undecided":
             return None
         if answer.derivation is None:
-            return Methods(_HOPELESS, _HOPELESS, _HOPELESS)
+            return NO_VALID_METHOD
         sets, more = self._sets()
         coverage = Coverage(design)
         if not (found := plans(coverage, answer, sets)):
@@ -71,14 +68,14 @@ def findings(analysis: Analysis, with_formulas: bool) -> dict[Hashable, Finding]
     design = analysis.design
     found: dict[Hashable, Finding] = {}
     for key, answer in zip(query_keys(design), analysis.answers, strict=True):
-        sets = answer.causal.adjustment_sets
+        sets, planned = answer.causal.adjustment_sets, planned_adjustment(design, answer.query)
         found[key] = Finding(
             analysis,
             answer,
             _shape(answer.derivation.formula, {}) if answer.derivation and with_formulas else None,
             # A capped list can differ where the sets don't.
             None if sets is None or answer.causal.more_sets else frozenset(map(frozenset, sets)),
-            _is_valid_plan(design, answer.query),
+            planned.fault is None if planned else None,
         )
     return found
 
@@ -127,12 +124,6 @@ def _event(event: Event, design: Design) -> frozenset[tuple[str, str | None]]:
         return design.variables[node].values[position] if node in design.variables else str(position)
 
     return frozenset((node, level(node, value) if isinstance(value, int) else None) for node, value in event)
-
-
-def _is_valid_plan(design: Design, query: Query) -> bool | None:
-    with suppress(DeadEndError):
-        return None if query.adjust is None else adjustment_fault(design, query.term, query.adjust) is None
-    return None
 
 
 def _shape(expression: Expression, parts: dict[Part, Hashable]) -> Hashable:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-from cmreport.analysis.identification.adjustment import adjustment_fault
-from cmreport.analysis.identification.setting import DeadEndError
+from cmreport.analysis.advice.plans import planned_adjustment
 from cmreport.analysis.results import Analysis
 from cmreport.model.design import Design, Query
 from cmreport.report.json_report import path_text
@@ -89,14 +87,14 @@ def _queries(analysis: Analysis) -> Iterator[tuple[str, str, str]]:
 
 def _planned_fault(design: Design, query: Query) -> str:
     """Why the planned adjustment set is not valid; empty if it is, or if there is none."""
-    with suppress(DeadEndError):
-        if query.adjust is not None and (fault := adjustment_fault(design, query.term, query.adjust)):
-            if fault.path:
-                return f"it leaves {path_text(fault.path)} open"
-            if fault.hidden:
-                return f"the study does not record {', '.join(fault.hidden)}"
-            return f"it holds {', '.join(fault.forbidden)}, on or after a causal path"
-    return ""
+    planned = planned_adjustment(design, query)
+    if not planned or not (fault := planned.fault):
+        return ""
+    if fault.path:
+        return f"it leaves {path_text(fault.path)} open"
+    if fault.hidden:
+        return f"the study does not record {', '.join(fault.hidden)}"
+    return f"it holds {', '.join(fault.forbidden)}, on or after a causal path"
 
 
 def _estimates(analysis: Analysis) -> Iterator[tuple[str, str, str]]:

@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from contextlib import suppress
 
 from cmreport.analysis.advice.coverage import Coverage
-from cmreport.analysis.advice.methods import judge_methods
-from cmreport.analysis.advice.plans import adjustment_sets, plans
+from cmreport.analysis.advice.methods import NO_VALID_METHOD, judge_methods
+from cmreport.analysis.advice.plans import adjustment_sets, planned_adjustment, plans
 from cmreport.analysis.advice.reliance import reliance
 from cmreport.analysis.advice.rescue import rescues
-from cmreport.analysis.advice.results import Advice, Method, Methods, PlannedAdjustment
+from cmreport.analysis.advice.results import Advice
 from cmreport.analysis.advice.survivors import survivors
 from cmreport.analysis.advice.trials import Variants
-from cmreport.analysis.identification.adjustment import adjustment_fault
 from cmreport.analysis.identification.identifier import Identifier
 from cmreport.analysis.identification.results import Answer
-from cmreport.analysis.identification.setting import DeadEndError
-
-_HOPELESS = Method("invalid", "not identified")
 
 
 def advise(identifier: Identifier, answers: Iterable[Answer]) -> tuple[Advice, ...]:
@@ -28,13 +23,10 @@ def advise(identifier: Identifier, answers: Iterable[Answer]) -> tuple[Advice, .
 
 def _advice(identifier: Identifier, variants: Variants, coverage: Coverage, answer: Answer) -> Advice:
     design, query = identifier.design, answer.query
-    planned = None
-    if query.adjust is not None:
-        with suppress(DeadEndError):
-            planned = PlannedAdjustment(query.adjust, adjustment_fault(design, query.term, query.adjust))
+    planned = planned_adjustment(design, query)
     if answer.derivation is None:
         return Advice(
-            Methods(_HOPELESS, _HOPELESS, _HOPELESS) if answer.witness and design.selections else None,
+            NO_VALID_METHOD if answer.witness and design.selections else None,
             planned,
             survivors(design, answer),
             rescues(variants, query.term, answer.witness) if answer.witness else (),

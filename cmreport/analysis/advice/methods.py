@@ -21,6 +21,8 @@ from cmreport.model.expression import Probability
 from cmreport.model.graph import Path, bits
 
 MOST_NODES_MODELLED = 60
+_HOPELESS = Method("invalid", "not identified")
+NO_VALID_METHOD = Methods(_HOPELESS, _HOPELESS, _HOPELESS)
 
 
 def judge_methods(identifier: Identifier, coverage: Coverage, answer: Answer, plans: Sequence[Plan]) -> Methods:

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from itertools import islice
 
 from cmreport.analysis.advice.coverage import Coverage
-from cmreport.analysis.identification.adjustment import has_adjustment, minimal_sets
+from cmreport.analysis.advice.results import PlannedAdjustment
+from cmreport.analysis.identification.adjustment import adjustment_fault, has_adjustment, minimal_sets
 from cmreport.analysis.identification.identifier import Identifier
 from cmreport.analysis.identification.results import Answer
 from cmreport.analysis.identification.setting import DeadEndError
 from cmreport.analysis.witness.submodel import events
+from cmreport.model.design import Design, Query
 from cmreport.model.expression import Expression, Probability, probabilities, product, summed
 
 MOST_SETS = 4
@@ -29,6 +31,14 @@ class Plan:
     given: int
     factors: tuple[tuple[int, int], ...]
     adjusted: int | None
+
+
+def planned_adjustment(design: Design, query: Query) -> PlannedAdjustment | None:
+    """None if the author plans none, or if it can't be judged."""
+    if query.adjust is not None:
+        with suppress(DeadEndError):
+            return PlannedAdjustment(query.adjust, adjustment_fault(design, query.term, query.adjust))
+    return None
 
 
 def adjustment_sets(identifier: Identifier, answer: Answer) -> tuple[tuple[str, ...], ...]:

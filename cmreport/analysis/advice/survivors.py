@@ -21,13 +21,14 @@ EFFORT = 0.5
 
 
 def survivors(design: Design, answer: Answer) -> tuple[Survivor, ...]:
-    term, coverage, identifier = answer.query.term, Coverage(design), Variant(design, None)
+    term, coverage = answer.query.term, Coverage(design)
     graph = coverage.graph
     asked = graph.mask(dict(term.outcome + term.given + term.do))
     if answer.query.kind != "probability" or not design.selections or asked & coverage.unrecorded:
         return ()
     if asked & coverage.selections & ~graph.mask(node for node, value in term.given if value == 1):
         return ()
+    identifier = Variant(design, None)
     sets = adjustment_sets(identifier, answer) or ((),)
     strata = _strata(coverage, term, sets[:MOST_SETS], asked)
     within = (
