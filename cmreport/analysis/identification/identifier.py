@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from cmreport.analysis.identification.adjustment import MOST_SETS
 from cmreport.analysis.identification.assurance import Check, positivity
@@ -20,9 +19,6 @@ from cmreport.analysis.identification.writeup import Writeup
 from cmreport.analysis.witness.find import counterexample, graphical_witness
 from cmreport.model.design import Design, Query
 from cmreport.model.expression import Probability
-
-if TYPE_CHECKING:
-    from cmreport.analysis.identification.pruning import Pruning
 
 # Budgets count d-separation tests, not seconds, so that results repeat. A test costs more in a larger graph, so the
 # longer attempts get their WORK divided by its number of nodes.
@@ -126,16 +122,18 @@ class Identifier:
         return None
 
     @cached_property
-    def _pruning(self) -> Pruning:
+    def _searcher(self) -> tuple[Recovery, int]:
+        """The prover that all the searches share, and the tests that each may take."""
         from cmreport.analysis.identification.pruning import Pruning
         from cmreport.analysis.witness.blind import blind_networks
 
-        return Pruning(self.setting, blind_networks(self.design))
+        recovery, networks = Recovery(self.setting), blind_networks(self.design)
+        recovery.proofs = self.recovery.proofs
+        recovery.hopeless = Pruning(self.setting, networks).hopeless
+        return recovery, (SEARCH_WORK if networks else UNPRUNED_SEARCH_WORK) // self._size
 
     def _search(self, term: Probability, writeup: Writeup) -> Derivation | None:
-        recovery = Recovery(self.setting)
-        recovery.proofs = self.recovery.proofs
-        recovery.hopeless = self._pruning.hopeless
-        with self.setting.budget((SEARCH_WORK if self._pruning.networks else UNPRUNED_SEARCH_WORK) // self._size):
+        recovery, tests = self._searcher
+        with self.setting.budget(tests):
             return writeup.derivation(Search(recovery).run(self.setting.term(term)))
         return None

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 from math import inf
+from typing import NamedTuple
 
 from cmreport.analysis.identification import calculus, effects, ordered
 from cmreport.analysis.identification.adjustment import has_adjustment, minimal_sets
@@ -21,8 +22,18 @@ MOST_DEPTH = 40
 SETS_TRIED = 4
 
 
+class Failure(NamedTuple):
+    """The terms on which every method for another one stuck, and the tests that the methods took to get there."""
+
+    obstacles: tuple[Term, ...]
+    tests: int
+
+
 class Recovery:
-    """A depth-first prover. Proofs are kept for good; failures only until `restart`, as a cycle may have caused one."""
+    """A depth-first prover. Proofs are kept for good; failures only until `restart`, as a cycle may have caused one.
+
+    A term that has failed before fails again unless one of its obstacles gives way, so only those are tried again.
+    """
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
@@ -30,40 +41,62 @@ class Recovery:
         self.proofs: dict[Term, Proof] = {}
         self.hopeless: Callable[[Term], bool] = lambda _: False
         self.dead_ends: set[Term] = set()
+        self._full_law = Term(setting.recorded | setting.selections)
+        # By the term, and by whether the full law was at hand.
+        self._failures: dict[tuple[Term, bool], Failure] = {}
         self._tried: set[Term] = set()
         self._goals_left, self._depth_left = inf, MOST_DEPTH
         self._is_shallow = False
+        # Of the term in hand: its obstacles so far, and the tests spent on other terms for it.
+        self._obstacles: list[Term] = []
+        self._delegated = 0
 
     def restart(self, goals: float = inf, depth: int = MOST_DEPTH) -> None:
         self._tried.clear()
+        self._obstacles = []
         self._goals_left, self._depth_left = goals, depth
         self._is_shallow = depth < MOST_DEPTH
 
     def prove(self, term: Term) -> Proof:
-        if known := self.proofs.get(term):
-            return known
+        if proof := self.proofs.get(term) or self._attempt(term):
+            return proof
+        self._obstacles.append(term)
+        raise DeadEndError
+
+    def _attempt(self, term: Term) -> Proof | None:
         if term in self._tried:
-            raise DeadEndError
-        if known := self.sources.lookup(term):
-            return self.proofs.setdefault(term, known)
+            return None
+        failure = self._failures.get(key := (term, self._full_law in self.proofs))
+        if not failure and (proof := self.sources.lookup(term)):
+            return self.proofs.setdefault(term, proof)
         if self._goals_left <= 0 or not self._depth_left:
-            raise DeadEndError
+            return None
         self._tried.add(term)
         if self.hopeless(term):
-            raise DeadEndError
+            return None
+        setting, proof = self.setting, None
         self._goals_left -= 1
         self._depth_left -= 1
-        try:
-            for method in self._methods(term):
-                try:
-                    return self.proofs.setdefault(term, method(term))
-                except DeadEndError:
-                    continue
-        finally:
-            self._depth_left += 1
-        if not self._is_shallow:
+        obstacles, delegated, tests = self._obstacles, self._delegated, setting.tests_left
+        if failure and not any(other in self.proofs or self._attempt(other) for other in failure.obstacles):
+            setting.spend(failure.tests)
+        else:
+            self._obstacles, self._delegated, before = [], 0, setting.tests_left
+            if not (proof := self._by_any_method(term)):
+                self._failures[key] = Failure(tuple(self._obstacles), before - setting.tests_left - self._delegated)
+        self._obstacles, self._delegated = obstacles, delegated + tests - setting.tests_left
+        self._depth_left += 1
+        if not proof and not self._is_shallow:
             self.dead_ends.add(term)
-        raise DeadEndError
+        return proof
+
+    def _by_any_method(self, term: Term) -> Proof | None:
+        for method in self._methods(term):
+            try:
+                return self.proofs.setdefault(term, method(term))
+            except DeadEndError:
+                continue
+        return None
 
     def _methods(self, term: Term) -> Iterator[Callable[[Term], Proof]]:
         """The methods that suit the term, the simplest first."""
@@ -243,8 +276,8 @@ class Recovery:
             with suppress(DeadEndError):
                 return self._follow(calculus.marginal(setting, term, wider & ~term.nodes))
         # The full law is too hard to seek for this, but another query may have proved it.
-        if Term(full := setting.recorded | setting.selections) in self.proofs:
-            return self._follow(calculus.marginal(setting, term, full & ~term.nodes))
+        if self._full_law in self.proofs:
+            return self._follow(calculus.marginal(setting, term, self._full_law.outcome & ~term.nodes))
         raise DeadEndError
 
     def _adjust(self, term: Term) -> Proof:

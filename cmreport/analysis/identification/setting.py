@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
-from math import inf
+from sys import maxsize
 from typing import NamedTuple
 
 from cmreport.model.design import POPULATION, Design, underlying
@@ -61,7 +61,7 @@ class Setting:
 
     def __init__(self, design: Design) -> None:
         self.design = design
-        self.tests_left = inf
+        self.tests_left = maxsize
         graph = design.graph
         self.selections = graph.mask(design.selections)
         self.population = 0 if design.plain else graph.mask([POPULATION])
@@ -116,7 +116,12 @@ class Setting:
             with suppress(DeadEndError, ExhaustedError):
                 yield
         finally:
-            self.tests_left = inf
+            self.tests_left = maxsize
+
+    def spend(self, tests: int) -> None:
+        self.tests_left -= tests
+        if self.tests_left < 0:
+            raise ExhaustedError
 
     def enclosed(self, selections: int) -> int:
         """The selections with all that enclose them."""
