@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,6 +20,7 @@ _LEFT_SHARE = 0.25
 _HANGING = 1.5
 _SIGN_WIDTH = 1.0
 _NOTHING = tree.Group(())
+_OPENED = (tree.Fraction, tree.Fenced, tree.Group)
 
 
 class ChainRow(NamedTuple):
@@ -84,7 +86,7 @@ def _rows(formula: tree.Formula, room: float) -> list[ChainRow]:
 def _unstacked(formula: tree.Formula, room: float) -> Iterator[tree.Item]:
     """A fraction, group or pair of brackets that no row could hold is opened up, so that it can break."""
     for item in formula:
-        if not isinstance(item, tree.Fraction | tree.Fenced | tree.Group) or formula_width((item,)) <= room:
+        if not isinstance(item, _OPENED) or formula_width((item,)) <= room:
             yield item
         elif isinstance(item, tree.Group):
             yield from _unstacked(item.items, room)
@@ -121,19 +123,30 @@ def _stretches(formula: tree.Formula, room: float) -> Iterator[tuple[tree.Formul
     if formula_width(formula) <= room:
         yield formula, False
         return
-    ranks: dict[int, tuple[bool, int, bool]] = {}
-    depth = 0
-    for index, item in enumerate(formula):
-        kind = tree.kind_of(item)
-        depth = max(0, depth + (kind == "open") - (kind == "close"))
-        if isinstance(item, tree.Break) or (kind in ("punctuation", "relation", "binary") and index > 1):
-            ranks[index + 1] = (not isinstance(item, tree.Break), min(depth, 8), depth > 0 and kind == "relation")
+    ranks = _ranks(formula)
     pending = [(0, len(formula))]
+    places = list(ranks)
     while pending:
         start, end = pending.pop()
-        cuts = [index for index in range(start + 1, end - 1) if index in ranks]
+        cuts = places[bisect_left(places, start + 1) : bisect_left(places, end - 1)]
         if cuts and formula_width(formula[start:end]) > room:
             best = min(ranks[index] for index in cuts)
             pending += reversed(list(pairwise([start, *(index for index in cuts if ranks[index] == best), end])))
         elif stretch := formula[start : end - (end > start and isinstance(formula[end - 1], tree.Break))]:
             yield stretch, start in ranks and ranks[start][1] > 0
+
+
+def _ranks(formula: tree.Formula) -> dict[int, tuple[bool, int, bool]]:
+    """For each place where a row may end, how poor a place it is."""
+    ranks = {}
+    depth = 0
+    for index, item in enumerate(formula, 1):
+        if type(item) is tree.Break:
+            ranks[index] = (False, min(depth, 8), False)
+        elif (kind := tree.kind_of(item)) == "open":
+            depth += 1
+        elif kind == "close":
+            depth = max(0, depth - 1)
+        elif kind in ("punctuation", "relation", "binary") and index > 2:
+            ranks[index] = (True, min(depth, 8), depth > 0 and kind == "relation")
+    return ranks

@@ -83,6 +83,7 @@ def embedded_font_css(text: str, faces: tuple[str, ...] = FACES) -> str:
     return "".join(_web_rules(faces, _data_url, characters))
 
 
+@cache
 def linked_font_css(folder_url: str) -> str:
     """@font-face rules for `web_font_files` served from that folder; a browser fetches only the ranges in use."""
     return "".join(_web_rules(FACES, lambda file: folder_url + file.name, None))

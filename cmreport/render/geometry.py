@@ -96,7 +96,7 @@ def table_parts(table: Table, outline: Outline) -> list[Table]:
 
 
 def _widest(rows: Sequence[Sequence[tuple[float, float]]], column: int, measure: int) -> float:
-    return max((row[column][measure] for row in rows if column < len(row)), default=1.0)
+    return max([row[column][measure] for row in rows if column < len(row)], default=1.0)
 
 
 def _shared(least: Sequence[float], most: Sequence[float], wishes: Sequence[float], total: float) -> tuple[float, ...]:
@@ -116,7 +116,7 @@ def _shared(least: Sequence[float], most: Sequence[float], wishes: Sequence[floa
 def _extent(text: Text, outline: Outline, bold: bool, math_scale: float) -> tuple[float, float]:
     """The widths of its longest word and of all of it on one line, with a little to spare."""
     word = line = 0.0
-    for leaf in outline.leaves(text):
+    for leaf in (text,) if isinstance(text, (str, Math)) else outline.leaves(text):
         if isinstance(leaf, Math):
             stretch, whole = math_widths(leaf.latex)
             word = max(word, math_scale * (whole if whole <= SHORT_FORMULA else stretch) + 0.3)

@@ -159,8 +159,11 @@ def _keep_stars(source: str) -> str:
 
 def _elements(source: str) -> Element:
     from markdown import Markdown
+    from markdown.extensions.sane_lists import SaneListExtension
+    from markdown.extensions.tables import TableExtension
 
-    reader = Markdown(extensions=["markdown.extensions.tables", "markdown.extensions.sane_lists"])
+    # Given their names, Markdown would search every installed package for them.
+    reader = Markdown(extensions=[TableExtension(), SaneListExtension()])
     for name in ("html", "entity", "automail", "image_link", "image_reference", "short_image_ref"):
         reader.inlinePatterns.deregister(name)
     # People start a list straight under a sentence, and write "#1" without meaning a heading.

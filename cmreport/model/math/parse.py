@@ -27,8 +27,9 @@ from cmreport.model.math.tree import (
 MAX_DEPTH = 40
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\s+|.", re.DOTALL)
-# Nodes' symbols are most of a report's formulas, so each is one token, and is read once.
-_NODE_OR_TOKEN = re.compile(r"\\node\{\d+\}\{(?:[^{}\\]|\\[A-Za-z]|\{[^{}\\]*\})*\}|" + _TOKEN.pattern, re.DOTALL)
+# Nodes' symbols and parameters are most of a report's formulas, so each is one token, and is read once.
+_WHOLE = r"\\node\{\d+\}\{(?:[^{}\\]++|\\[A-Za-z]|\{[^{}\\]*\})*\}|\\boldsymbol\{\\[a-z]+\}|\\mathrm\{do\}"
+_WHOLE_OR_TOKEN = re.compile(rf"[^\\\s]|{_WHOLE}|{_TOKEN.pattern}", re.DOTALL)
 _INDEPENDENT = re.compile(r"(\\not\s*)(?:\\!\s*)*(?=\\perp)|\\(?:perp|bot)\s*(?:\\!\s*)+\\(?:perp|bot)(?![A-Za-z])")
 _ENDS = frozenset(("", "}", "&", "\\\\", "\\right", "\\end"))
 _SCRIPTS = frozenset(("_", "^", "'", "’", "′", "\\limits", "\\nolimits"))
@@ -63,7 +64,7 @@ def _atom(token: str, font: str) -> Item | None:
     """The item that a token makes on its own, if it does. Most do, and the same few come again and again."""
     if token.isalnum():
         return Symbol(token, font=font)
-    if token.startswith("\\node{"):
+    if re.fullmatch(_WHOLE, token):
         return _Parser(token, _TOKEN).item()
     if token in _ENDS or token in ("^", "_", "\\", "{"):
         return None
@@ -78,8 +79,10 @@ def _atom(token: str, font: str) -> Item | None:
 
 
 class _Parser:
-    def __init__(self, latex: str, token: re.Pattern[str] = _NODE_OR_TOKEN) -> None:
-        latex = _INDEPENDENT.sub(lambda match: match[1] or commands.INDEPENDENT, unicodedata.normalize("NFC", latex))
+    def __init__(self, latex: str, token: re.Pattern[str] = _WHOLE_OR_TOKEN) -> None:
+        latex = unicodedata.normalize("NFC", latex)
+        if "\\perp" in latex or "\\bot" in latex:
+            latex = _INDEPENDENT.sub(lambda match: match[1] or commands.INDEPENDENT, latex)
         self.tokens = ["", *reversed(token.findall(latex))]
         self.depth = 0
         self.font = ""
@@ -115,13 +118,24 @@ class _Parser:
                 return tuple(rows)
 
     def formula(self, until: str = "") -> Formula:
-        items = []
-        while (token := self.peek()) not in _ENDS and token != until:
-            if token[0] == "\\" and token[1:] in commands.IGNORED:
-                self.take()
+        items: list[Item] = []
+        tokens, after_item = self.tokens, False
+        while (token := tokens[-1]) not in _ENDS and token != until:
+            if token.isspace():
+                tokens.pop()
+                continue
+            if token in _SCRIPTS and (after_item or token in "^_'’′"):
+                items.append(self.scripts(items.pop() if after_item else Group(())))
+            elif (atom := _atom(token, self.font)) is not None:
+                tokens.pop()
+                items.append(atom)
+            elif token[1:] in commands.IGNORED:
+                tokens.pop()
+                after_item = False
+                continue
             else:
-                item = Group(()) if token in "^_'’′" else self.item()
-                items.append(self.scripts(item) if self.peek() in _SCRIPTS else item)
+                items.append(self.item())
+            after_item = True
         return tuple(items)
 
     def scripts(self, base: Item) -> Item:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 Kind = Literal["ordinary", "operator", "binary", "relation", "open", "close", "punctuation"]
 
@@ -93,26 +92,36 @@ def kind_of(item: Item) -> Kind:
     return kind_of(item.base) if isinstance(item, Scripts) else "ordinary"
 
 
-def spaced(formula: Formula, tight: bool = False) -> Iterator[Item]:
+def spaced(formula: Formula, tight: bool = False) -> list[Item]:
     """The items with the space that TeX puts between them. Scripts are `tight`."""
+    items: list[Item] = []
     previous: Kind | None = None
+    spaces = _spaces(tight)
     last = len(formula) - 1
     while last > 0 and isinstance(formula[last], _BLANKS):
         last -= 1
     for index, item in enumerate(formula):
-        if type(item) not in _BLANKS:
-            kind = item.kind if type(item) is Symbol else kind_of(item)
-            if kind == "binary" and (previous not in ("ordinary", "close") or index == last):
-                kind = "ordinary"
-            if previous and (space := _space(previous, kind, tight)):
-                yield space
-            previous = kind
-        yield item
+        if type(item) is Symbol or type(item) is Group:
+            kind = item.kind
+        elif isinstance(item, _BLANKS):
+            items.append(item)
+            continue
+        else:
+            kind = kind_of(item)
+        if kind == "binary" and (previous not in ("ordinary", "close") or index == last):
+            kind = "ordinary"
+        if previous and kind in spaces[previous]:
+            items.append(spaces[previous][kind])
+        items.append(item)
+        previous = kind
+    return items
 
 
 @cache
-def _space(before: Kind, after: Kind, tight: bool) -> Space | None:
-    return Space(width) if (width := _gap(before, after, tight)) else None
+def _spaces(tight: bool) -> dict[Kind, dict[Kind, Space]]:
+    """By the kinds before and after, where there is one."""
+    kinds = get_args(Kind)
+    return {a: {b: Space(width) for b in kinds if (width := _gap(a, b, tight))} for a in kinds}
 
 
 def _gap(before: Kind, after: Kind, tight: bool) -> float:

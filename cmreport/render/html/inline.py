@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from html import escape
 
 from cmreport.render import geometry
@@ -28,6 +29,19 @@ def _for_pango(parts: list[str]) -> str:
     return html
 
 
+@lru_cache(maxsize=4096)
+def _words(text: str, paged: bool) -> str:
+    html = escape(text, quote=False).replace(LINE_BREAK, "<br>")
+    # Pango won't break between a closing quote and a bracket without being told.
+    return html.replace("” (", "”\u200b (") if paged else html
+
+
+@lru_cache(maxsize=8192)
+def _math(latex: str, room: float, paged: bool) -> str:
+    html = set_math(latex, room, geometry.SHORT_FORMULA, False, not paged).html
+    return html if paged else html.replace(">", f' data-latex="{escape(portable(latex))}">', 1)
+
+
 class InlineWriter:
     """Text that is `paged` leaves out all that only a screen can use."""
 
@@ -36,19 +50,14 @@ class InlineWriter:
         self.paged = paged
 
     def text(self, text: Text, room: float = _LINE) -> str:
+        if isinstance(text, str):
+            return _words(text, self.paged)
+        if isinstance(text, tuple):
+            parts = [_words(part, self.paged) if type(part) is str else self.text(part, room) for part in text]
+            return _for_pango(parts) if self.paged else "".join(parts)
         match text:
-            case str():
-                html = escape(text, quote=False).replace(LINE_BREAK, "<br>")
-                # Pango won't break between a closing quote and a bracket without being told.
-                return html.replace("” (", "”\u200b (") if self.paged else html
-            case tuple():
-                parts = [self.text(part, room) for part in text]
-                return _for_pango(parts) if self.paged else "".join(parts)
             case Math():
-                html = set_math(text.latex, room, geometry.SHORT_FORMULA, False, not self.paged).html
-                if self.paged:
-                    return html
-                return html.replace(">", f' data-latex="{escape(portable(text.latex))}">', 1)
+                return _math(text.latex, room, self.paged)
             case Prose():
                 return self.text(prose_text(text.markdown), room)
             case Reference():

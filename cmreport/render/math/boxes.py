@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from cmreport.model.math import tree
@@ -13,6 +14,7 @@ AXIS = 0.258
 ABOVE, BELOW = 0.862, 0.338
 
 _SPACES = ((1.0, "\u2003"), (tree.THICK, " "), (tree.MEDIUM, "\u205f"), (tree.THIN, "\u2009"), (0.055, "\u200a"))
+_BREAK, _THICK = tree.Break(), tree.Space(tree.THICK)
 
 
 class Box(NamedTuple):
@@ -34,6 +36,7 @@ class Box(NamedTuple):
 Piece = Box | tree.Space | tree.Break
 
 
+@lru_cache(maxsize=1024)
 def em(length: float) -> str:
     return f"{round(length, 2) + 0.0:g}em"
 
@@ -52,7 +55,7 @@ def space(width: float) -> Box:
 
 
 def row(pieces: Iterable[Piece]) -> Box:
-    boxes = [p if isinstance(p, Box) else space(p.width) for p in pieces if not isinstance(p, tree.Break)]
+    boxes = [p if type(p) is Box else space(p.width) for p in pieces if type(p) is Box or type(p) is tree.Space]
     if len(boxes) < 2:
         return boxes[0] if boxes else Box("", 0)
     html, widths, above, below, leans = zip(*boxes, strict=True)
@@ -76,30 +79,24 @@ def breakable(pieces: Sequence[Piece], room: float, whole: float) -> Box:
 
     One no wider than `whole` does not break at all.
     """
-    if pieces and pieces[0] == tree.Space(tree.THICK):  # An ordinary space would vanish at the start of a line.
+    if pieces and pieces[0] == _THICK:  # An ordinary space would vanish at the start of a line.
         pieces = [Box("\u00a0", tree.THICK), *pieces[1:]]
-    joined = row(pieces)
+    # Stretches and the gaps after them, in turn.
+    parts = [row(pieces[start:end]) for start, end in pairwise(_cuts(pieces))]
+    joined = row(parts)
     if joined.width <= min(whole, room):
         return joined.inside('class="math whole"')
-    html: list[str] = []
-    stretch: list[Piece] = []
-    gap: list[Piece] = []
+    stretches = [box.html if box.width > room else f'<span class="whole">{box.html}</span>' for box in parts[::2]]
+    gaps = [box.html or "\u200b" for box in parts[1:-1:2]]
+    html = "".join([stretch + gap for stretch, gap in zip(stretches, [*gaps, ""], strict=True)])
+    return Box(html, *joined[1:]).inside('class="math"')
 
-    def close() -> None:
-        box = row(stretch)
-        html.append(box.html if box.width > room else box.inside('class="whole"').html)
-        stretch.clear()
 
-    for piece in pieces:
-        if not isinstance(piece, Box):
-            gap.append(piece)
-            continue
-        if gap and stretch and any(isinstance(between, tree.Break) for between in gap):
-            close()
-            html.append(row(gap).html or "\u200b")
-        else:
-            stretch += gap
-        gap.clear()
-        stretch.append(piece)
-    close()
-    return joined._replace(html="".join(html)).inside('class="math"')
+def _cuts(pieces: Sequence[Piece]) -> list[int]:
+    """A gap is the blanks between two boxes, if they hold a break, or those after the last box."""
+    cuts, after = [0], 0
+    for index in [index for index, piece in enumerate(pieces) if type(piece) is Box]:
+        if 0 < after < index and _BREAK in pieces[after:index]:
+            cuts += after, index
+        after = index + 1
+    return [*cuts, after, len(pieces)]

@@ -6,6 +6,7 @@ that can be searched. The rest is placed from the fonts' widths.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache
 from html import escape
 from itertools import groupby
@@ -27,28 +28,29 @@ _RULE, _CLEARANCE = 0.05, 0.06
 _COLUMN_GAP = 0.8
 
 
-@lru_cache(maxsize=8192)
 def set_math(latex: str, room: float, whole: float, display: bool = False, nodes: bool = False) -> Box:
     return set_formula(parse_or_quote(latex), room, whole, display, nodes)
 
 
 def set_formula(formula: tree.Formula, room: float, whole: float, display: bool, nodes: bool) -> Box:
     """`room` and `whole` are as for `breakable`. With `nodes`, nodes' symbols carry their keys."""
-    return breakable(_Setter(room, display, nodes).pieces(formula), room, whole)
+    # Only a fraction minds how much room there is, so all other formulas share their items.
+    setter = _Setter(room if any(map(_has_fraction, formula)) else inf, display, nodes)
+    return breakable(setter.pieces(formula), room, whole)
 
 
 @lru_cache(maxsize=8192)
 def math_widths(latex: str) -> tuple[float, float]:
     """Of the widest stretch between breaks, and of the whole, in em."""
-    pieces = _Setter(inf, False, False).pieces(parse_or_quote(latex))
-    stretches = [row(group).width for _, group in groupby(pieces, lambda piece: isinstance(piece, tree.Break))]
+    pieces = _Setter(inf, False, True).pieces(parse_or_quote(latex))
+    stretches = [row(group).width for _, group in groupby(pieces, lambda piece: type(piece) is tree.Break)]
     return max(stretches, default=0.0), sum(stretches)
 
 
 @lru_cache(maxsize=8192)
 def formula_width(formula: tree.Formula) -> float:
     """In em, when displayed."""
-    pieces = _Setter(inf, True, False).pieces(formula)
+    pieces = _Setter(inf, True, True).pieces(formula)
     return sum([piece.width for piece in pieces if not isinstance(piece, tree.Break)])
 
 
@@ -79,14 +81,13 @@ def _bracket(text: str, size: int) -> Box:
     return Box(text, width, max(ABOVE, AXIS + half), max(BELOW, half - AXIS)).inside(f'class="size{size}"')
 
 
-@lru_cache(maxsize=16384)
-def _set(setter: _Setter, item: tree.Item) -> _Letters | list[Piece]:
-    """A report sets the same few symbols thousands of times, and only a fraction minds how much room there is."""
-    if setter.room < inf and not _has_fraction(item):
-        return _set(setter._replace(room=inf), item)
-    return setter.item(item)
+@lru_cache(maxsize=256)
+def _remembering(setter: _Setter) -> Callable[[tree.Item], _Letters | list[Piece]]:
+    """A report sets the same few symbols thousands of times."""
+    return lru_cache(maxsize=4096)(setter.item)
 
 
+@lru_cache(maxsize=8192)
 def _has_fraction(part: object) -> bool:
     return isinstance(part, tree.Fraction) or (isinstance(part, tuple) and any(map(_has_fraction, part)))
 
@@ -107,8 +108,7 @@ class _Setter(NamedTuple):
     def pieces(self, formula: tree.Formula) -> list[Piece]:
         pieces: list[Piece] = []
         word = face = ""
-        for item in tree.spaced(formula, self.tight):
-            found = _set(self, item)
+        for found in map(_remembering(self), tree.spaced(formula, self.tight)):
             if face and not (isinstance(found, _Letters) and found.face == face):
                 pieces.append(_text(word, face))
                 word = face = ""

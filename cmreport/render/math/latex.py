@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
+from operator import itemgetter
 
 from cmreport.model.math import commands, tree
 from cmreport.model.math.parse import parse_or_quote
@@ -42,12 +44,9 @@ class Printer:
 
     def formula(self, formula: tree.Formula) -> str:
         parts: list[str] = []
-        for font, items in groupby(formula, _alphabet):
-            if font:
-                letters = "".join(self.symbol(item) for item in items if isinstance(item, tree.Symbol))
-                parts.append(rf"\{font}{{{letters.strip()}}}")
-            else:
-                parts += [_written(self, item) for item in items]
+        for font, items in groupby(map(_remembering(self), formula), itemgetter(0)):
+            written = [latex for _, latex in items]
+            parts += [rf"\{font}{{{''.join(written).strip()}}}"] if font else written
         # Two braces and a "<" would start a Quarto shortcode.
         return _joined(parts).replace("{<", "{{}<")
 
@@ -137,9 +136,16 @@ class Printer:
         return rf"\begin{{array}}{{{(item.align * count)[:count]}}}{rows}\end{{array}}"
 
 
-@lru_cache(maxsize=16384)
-def _written(printer: Printer, item: tree.Item) -> str:
-    return printer.item(item)
+@cache
+def _remembering(printer: Printer) -> Callable[[tree.Item], tuple[str, str]]:
+    """Gives an item's alphabet and its LaTeX. A report has the same few symbols thousands of times."""
+
+    @lru_cache(maxsize=16384)
+    def written(item: tree.Item) -> tuple[str, str]:
+        font = _alphabet(item)
+        return font, printer.symbol(item) if font and isinstance(item, tree.Symbol) else printer.item(item)
+
+    return written
 
 
 def _joined(parts: list[str]) -> str:
