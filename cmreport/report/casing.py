@@ -7,7 +7,7 @@ word is known to be an ordinary one.
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 # Endings that surnames and place names hardly ever have.
@@ -33,6 +33,7 @@ def _stems(word: str) -> list[str]:
     return [word, word.removesuffix("s"), re.sub("ies$", "y", word), *([stem, stem + "e"] if stem != word else [])]
 
 
+@lru_cache(maxsize=1024)
 def within_sentence(label: str, prose: str) -> str:
     """`prose` is the author's own text, whose spelling of a word inside a sentence settles the matter."""
     start = re.match(r"([^\W\d_]{2,})(?=$|[ ,/-])[ ,/-]*(\w*)", label)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 from cmreport.model.design import POPULATION, Design, data_node
@@ -22,6 +24,17 @@ Json = Any
 
 # Copies of parts at fixed selections can grow exponentially. Past this many, sums over indicators fix them instead.
 _MOST_COPIES = 64
+
+
+def as_json(value: Any) -> Json:
+    """Nested results as they would be read back: dicts for dataclasses, and lists for tuples."""
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    if isinstance(value, (tuple, list)):
+        return [as_json(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: as_json(item) for key, item in value.items()}
+    return {field.name: as_json(getattr(value, field.name)) for field in fields(value)}
 
 
 class FormulaWriter:

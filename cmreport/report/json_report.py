@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-
 from cmreport.analysis.identification.results import Answer, Step
 from cmreport.analysis.results import Analysis
 from cmreport.model.design import Design
 from cmreport.model.graph import Path
-from cmreport.report.json_formula import FormulaWriter, Json
+from cmreport.report.json_formula import FormulaWriter, Json, as_json
 from cmreport.report.json_witness import witness_json
 from cmreport.version import VERSION
 
@@ -42,7 +40,7 @@ def json_report(analysis: Analysis, advice: bool = False) -> dict[str, Json]:
     if advice:
         from cmreport.report.json_advice import advice_json
 
-        report["implications"] = [asdict(implication) for implication in analysis.implications.found]
+        report["implications"] = as_json(analysis.implications.found)
         for entry, advised in zip(queries, analysis.advice, strict=True):
             entry["advice"] = advice_json(design, advised)
     return report
@@ -104,7 +102,7 @@ def _step(write: FormulaWriter, step: Step) -> Json:
 def _flow(analysis: Analysis) -> Json:
     flow = analysis.flow
     counted = {name: step for name, step in flow.steps.items() if step.n.total or step.reasons or step.samples}
-    return {"arms": list(flow.arms), "steps": {name: asdict(step) for name, step in counted.items()}}
+    return {"arms": list(flow.arms), "steps": as_json(counted)}
 
 
 def _likelihood(analysis: Analysis) -> Json:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from cmreport.analysis.witness.results import TwoModels, Witness
 from cmreport.model.design import Design
-from cmreport.report.json_formula import FormulaWriter, Json
+from cmreport.report.json_formula import FormulaWriter, Json, as_json
 
 if TYPE_CHECKING:
     from cmreport.analysis.numeric.network import Network
@@ -15,23 +14,16 @@ if TYPE_CHECKING:
 
 def witness_json(design: Design, witness: Witness) -> dict[str, Json]:
     if not isinstance(witness, TwoModels):
-        return {"kind": witness.kind, **as_lists(asdict(witness))}
+        return {"kind": witness.kind, **as_json(witness)}
     return {
         "kind": witness.kind,
-        "subgraph": as_lists(asdict(witness.subgraph)),
+        "subgraph": as_json(witness.subgraph),
         "cause": witness.cause and witness_json(design, witness.cause),
         "probability": FormulaWriter(design)(witness.cell),
         "answers": list(witness.answers),
         "discrepancy": witness.discrepancy,
         "models": [_model(model) for model in witness.models],
     }
-
-
-def as_lists(value: Json) -> Json:
-    """Nested data with lists for tuples, as it would be read back."""
-    if isinstance(value, dict):
-        return {key: as_lists(item) for key, item in value.items()}
-    return [as_lists(item) for item in value] if isinstance(value, tuple) else value
 
 
 def _model(network: Network) -> dict[str, Json]:

@@ -58,7 +58,7 @@ def _listed(items: Iterable[str]) -> str:
 
 
 def _breakable_if_long(latex: str) -> str:
-    return latex if printed_width(latex) > _UNBROKEN_WIDTH else _unbroken(latex)
+    return latex if BREAK not in latex or printed_width(latex) > _UNBROKEN_WIDTH else _unbroken(latex)
 
 
 def _sum_sign(lines: Sequence[str]) -> str:
@@ -72,6 +72,10 @@ class _Scope:
     index: str = ""
     free: frozenset[str] = frozenset()
     bound: Mapping[str, Symbol] = field(default_factory=dict)
+
+
+def _scope_of(expression: Expression, beside: Expression | None) -> _Scope:
+    return _Scope(free=frozenset(free_symbols(expression) + (free_symbols(beside) if beside else ())))
 
 
 class Notation:
@@ -117,11 +121,11 @@ class Notation:
 
     def expression(self, expression: Expression, beside: Expression | None = None) -> str:
         """Sums add primes to the symbols that are free in the expression, or in the one that it stands `beside`."""
-        free = frozenset(free_symbols(expression) + (free_symbols(beside) if beside else ()))
-        return self._print(expression, _Scope(free=free))
+        return self._print(expression, _scope_of(expression, beside))
 
     def equation(self, left: Expression, right: Expression) -> tuple[str, str]:
-        return self.expression(left, beside=right), self.expression(right, beside=left)
+        scope = _scope_of(left, right)
+        return self._print(left, scope), self._print(right, scope)
 
     def definition(self, part: Part) -> tuple[str, str]:
         """The two sides of the equation that defines a named part."""

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple
-
 from cmreport.analysis.identification.results import Derivation, Separation, Step
-from cmreport.model.expression import Expression, Part, Probability, Use, parts
+from cmreport.model.expression import Expression, Part, Probability, Use, Value, parts
 from cmreport.report.context import Context
 from cmreport.report.document import Block, EquationLine, Equations, Math, Reference, Text
 from cmreport.report.notation import BREAK
@@ -40,6 +38,10 @@ _RULES = {
     "algebra": "Simplifying",
 }
 _MOST_LISTED = 4
+
+
+def _unordered(term: Probability) -> tuple[set[tuple[str, Value]], ...]:
+    return set(term.outcome), set(term.given), set(term.do)
 
 
 class Equating:
@@ -78,7 +80,7 @@ class Equating:
 
     def _as_asked(self, left: Expression) -> Expression:
         """The query keeps the author's order of variables."""
-        same = isinstance(left, Probability) and list(map(set, astuple(left))) == list(map(set, astuple(self._asked)))
+        same = isinstance(left, Probability) and _unordered(left) == _unordered(self._asked)
         return self._asked if same else left
 
     def _next_id(self) -> str:
