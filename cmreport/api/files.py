@@ -25,15 +25,18 @@ def write_files(files: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> Non
     try:
         for path, content in files.items():
             target = Path(os.path.realpath(path))
-            _refuse_unsafe(path, target, sources)
-            target.parent.mkdir(parents=True, exist_ok=True)
+            if exists := target.exists():
+                _refuse_unsafe(path, target, sources)
+            elif not (folder := target.parent).is_dir():
+                folder.mkdir(parents=True, exist_ok=True)
             draft = target.with_name(f".cmreport-{os.urandom(6).hex()}.tmp")
             drafts[draft] = target
             draft.write_bytes(content)
-            if target.exists():
+            if exists:
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
         for draft, path in drafts.items():
             draft.replace(path)
+        drafts.clear()
     except OSError as error:
         raise InputError(Problem(Position(str(path)), f"Can't write this file: {error.strerror}.")) from error
     finally:
@@ -42,8 +45,6 @@ def write_files(files: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> Non
 
 
 def _refuse_unsafe(path: Path, target: Path, sources: Iterable[Path]) -> None:
-    if not target.exists():
-        return
     if not target.is_file():
         raise InputError(Problem(Position(str(path)), "This exists and is not a file.", "Choose another name."))
     if any(target.samefile(source) for source in sources):

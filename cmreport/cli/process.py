@@ -13,7 +13,7 @@ from collections.abc import Callable
 def as_whole_process(command: Callable[[], int]) -> int:
     # Our tables are small, so BLAS threads only cost start-up time; and a build makes many objects but little garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     # This spares the last sweep over every object, as the process ends.
     atexit.register(gc.freeze)
     # Once it has freed a block this large, glibc reuses smaller ones instead of asking the system for fresh pages.

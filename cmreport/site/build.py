@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 import os
-import signal
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from cmreport.api.files import write_files
@@ -125,35 +123,10 @@ def _build_all(site: Site, sources: Sequence[Source], jobs: int) -> Iterator[tup
     check_style(site.style)
     if min(jobs, len(sources)) == 1:
         yield from ((source, build_source(site, source)) for source in sources)
-        return
-    from concurrent.futures import ProcessPoolExecutor, as_completed
-    from multiprocessing import get_context
+    else:
+        from cmreport.site.workers import in_parallel
 
-    # A forked child would inherit polars' thread pool without its threads, and wait for them for ever.
-    context = get_context("spawn" if "polars" in sys.modules else None)
-    pool = ProcessPoolExecutor(min(jobs, len(sources)), context, initializer=_start_worker)
-    try:
-        # The longest go first, so that the workers finish together.
-        waiting = {
-            pool.submit(build_source, site, source): source for source in sorted(sources, key=_size, reverse=True)
-        }
-        for future in as_completed(waiting):
-            yield waiting.pop(future), future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker() -> None:
-    # An interruption is the parent's to handle.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # A collection would touch, and so copy, every page of memory that came from the parent.
-    gc.freeze()
-
-
-def _size(source: Source) -> int:
-    with suppress(OSError):
-        return source.path.stat().st_size
-    return 0
+        yield from in_parallel(partial(build_source, site), sources, min(jobs, len(sources)))
 
 
 class _Output:

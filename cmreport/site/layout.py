@@ -24,7 +24,8 @@ from cmreport.site.style import Style
 
 _SHEET = '<rect width="100%" height="100%" fill="#ffffff"/>'
 # On the index a diagram has the page's fonts and colours, and is not for pointing at.
-_NOT_IN_THUMBNAIL = re.compile(rf'<(style|title)>[^<]*</\1>|{_SHEET}|(?<=") data-(?:node|edge)="[-\d]*"')
+_STYLES_AND_TITLES = re.compile(r"<(style|title)>[^<]*</\1>")
+_KEYS = re.compile(r' data-(?<=" data-)(?:node|edge)="[-\d]*"')
 _OWN_STYLE = Style()
 _LINES_AROUND = 3
 _MOST_BYTES_SHOWN = 2_000_000
@@ -72,7 +73,8 @@ def index_page(title: str, cards: Sequence[Mapping[str, Any]], out: Path, style:
 
 
 def _thumbnail(path: Path) -> Markup:
-    return Markup(_NOT_IN_THUMBNAIL.sub("", path.read_text(encoding="utf-8")) if path.is_file() else "")
+    svg = path.read_text(encoding="utf-8") if path.is_file() else ""
+    return Markup(_KEYS.sub("", _STYLES_AND_TITLES.sub("", svg)).replace(_SHEET, ""))
 
 
 def markdown_page(page: str, title: str, body: str, style: Style) -> bytes:

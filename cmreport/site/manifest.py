@@ -80,4 +80,6 @@ def read_manifest(out: Path) -> dict[str, Entry]:
 
 
 def manifest_bytes(entries: Mapping[str, Entry]) -> bytes:
-    return json.dumps({name: vars(entries[name]) for name in sorted(entries)}, indent=1).encode()
+    """One line for each entry, which is far quicker to write than indented JSON."""
+    lines = (f"{json.dumps(name)}: {json.dumps(vars(entries[name]))}" for name in sorted(entries))
+    return ("{\n" + ",\n".join(lines) + "\n}").encode()

@@ -73,7 +73,9 @@ def _files(site: Site, results: Results, links: Links, diagram: str, spec: Path 
     source = links.source
     document, place = compose(results), PurePosixPath(source.page)
     downloads = {"PDF": (".pdf", render(document, ".pdf", "report")["report.pdf"])} if site.pdf else {}
-    as_json = json.dumps(json_report(results, advice=True), ensure_ascii=False, separators=(",", ":"))
+    as_json = json.dumps(
+        json_report(results, advice=True), ensure_ascii=False, check_circular=False, separators=(",", ":")
+    )
     downloads["Results (JSON)"] = ".json", f"{as_json}\n".encode()
     downloads["Diagram (SVG)"] = ".svg", diagram_file(source.page, diagram)
     if spec:

@@ -1,0 +1,73 @@
+"""Share the building of sources among processes."""
+
+from __future__ import annotations
+
+import gc
+import re
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from contextlib import suppress
+from multiprocessing import get_context
+from typing import Any, TypeVar
+
+from cmreport.site.sources import Source
+
+T = TypeVar("T")
+
+_DATA_KEY = re.compile(rb"^data *:", re.MULTILINE)
+_LOOKED_AT_BYTES = 1 << 16
+# In a worker. It is sent once, since it knows of every source.
+_build: Callable[[Source], Any]
+
+
+def in_parallel(build: Callable[[Source], T], sources: Sequence[Source], jobs: int) -> Iterator[tuple[Source, T]]:
+    """Each source with its result, as it is done. The longest go first, so that the workers finish together.
+
+    Reading data needs a library that is slow to import, so a worker that has done such a spec is given the next one.
+    """
+    texts = {source: _start_of(source) for source in sources}
+    reading = {source for source, text in texts.items() if _DATA_KEY.search(text)}
+    by_length = sorted(sources, key=lambda source: len(texts[source]))
+    with_data, others = [s for s in by_length if s in reading], [s for s in by_length if s not in reading]
+    # A forked child would inherit polars' thread pool without its threads, and wait for them for ever.
+    context = get_context("spawn" if "polars" in sys.modules else None)
+    pool = ProcessPoolExecutor(jobs, context, _start_worker, (build, gc.get_threshold()))
+    running: dict[Future[T], Source] = {}
+
+    def hand_out(prefers_data: bool) -> None:
+        if waiting := (with_data or others) if prefers_data else (others or with_data):
+            source = waiting.pop()
+            running[pool.submit(_work, source)] = source
+
+    try:
+        for worker in range(jobs):
+            hand_out(worker == 0)
+        while running:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                source = running.pop(future)
+                hand_out(source in reading)
+                yield source, future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_of(source: Source) -> bytes:
+    with suppress(OSError), source.path.open("rb") as file:
+        return file.read(_LOOKED_AT_BYTES)
+    return b""
+
+
+def _start_worker(build: Callable[[Source], Any], thresholds: tuple[int, int, int]) -> None:
+    global _build
+    _build = build
+    # An interruption is the parent's to handle.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A collection would touch, and so copy, every page of memory that came from the parent.
+    gc.freeze()
+    gc.set_threshold(*thresholds)
+
+
+def _work(source: Source) -> Any:
+    return _build(source)
