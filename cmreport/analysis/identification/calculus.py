@@ -157,9 +157,9 @@ def specialize(setting: Setting, term: Term, nodes: int) -> Move:
     return Move(term, "special case", (general,), lambda body: substitute(body, values))
 
 
-def cases(setting: Setting, term: Term, node: int) -> Move:
+def cases(setting: Setting, term: Term, selection: int) -> Move:
     """Take the two values of a free selection one at a time."""
-    selection, name = 1 << node, setting.graph.nodes[node]
+    name = setting.graph.nodes[node := selection.bit_length() - 1]
     # An indicator is written out through something on record that implies the selection.
     shown = setting.design.selections[name].measures or setting.nested[node] & ~setting.unknown
     if selection & (setting.unknown | term.fixed | term.do) or not shown:

@@ -128,7 +128,7 @@ class Identifier:
         from cmreport.analysis.witness.blind import blind_networks
 
         recovery, networks = Recovery(self.setting), blind_networks(self.design)
-        recovery.proofs = self.recovery.proofs
+        recovery.proofs, recovery.proved_by = self.recovery.proofs, self.recovery.proved_by
         recovery.hopeless = Pruning(self.setting, networks).hopeless
         return recovery, (SEARCH_WORK if networks else UNPRUNED_SEARCH_WORK) // self._size
 

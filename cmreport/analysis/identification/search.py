@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
 
@@ -17,43 +17,60 @@ from cmreport.model.graph import bits
 # Known methods get a short, shallow attempt at each term: the search itself goes deep to better effect.
 GOALS_PER_ATTEMPT, DEPTH_PER_ATTEMPT = 60, 3
 
+Rule = Callable[[Setting, Term, int], Move]
 
-def _candidates(setting: Setting, term: Term) -> Iterator[tuple[int, Callable[[], Move]]]:
-    """Every way to take one step from the term, with its cost; actions and new nodes cost more."""
 
-    def apply(rule: Callable[..., Move], argument: object) -> Callable[[], Move]:
-        return partial(rule, setting, term, argument)
+@dataclass(slots=True)
+class Step:
+    """A rule and the nodes to apply it to. Like any method, it can be tried again in a changed design."""
 
-    yield 0, partial(calculus.forget, setting, term)
+    rule: Rule
+    nodes: int
+
+    def __call__(self, recovery: Recovery, term: Term) -> Proof:
+        return recovery.follow(self.rule(recovery.setting, term, self.nodes), "search")
+
+
+def _candidates(setting: Setting, term: Term) -> Iterator[tuple[int, Rule, int]]:
+    """Every way to take one step from the term: its cost, rule and nodes. Actions and new nodes cost more."""
+    yield 0, calculus.forget, 0
     missing = setting.need(term.nodes) & ~term.nodes
-    yield 1, partial(_by_propensities, setting, term, missing)
+    yield 1, _by_propensities, missing
     for node in bits(term.outcome):
         own = 1 << node
-        yield 1, apply(calculus.factorize, [term.outcome & ~own, own])
-        yield 1, apply(calculus.factorize, [own, term.outcome & ~own])
-        yield 1, apply(calculus.specialize, own)
-        yield 2, apply(calculus.complement, own)
+        yield 1, _last_factor, own
+        yield 1, _last_factor, term.outcome & ~own
+        yield 1, calculus.specialize, own
+        yield 2, calculus.complement, own
     for node in bits(term.given):
         own = 1 << node
-        yield 1, apply(calculus.condition, own)
-        yield 1, lambda own=own: calculus.rule_1(setting, term, setting.vary(term, given=term.given & ~own))  # type: ignore[misc]
+        yield 1, calculus.condition, own
+        yield 1, _unobserve, own
         if not own & setting.data_nodes:
-            yield 3, apply(calculus.rule_2, own)
+            yield 3, calculus.rule_2, own
     for node in bits(term.do):
-        yield 0, apply(calculus.rule_3, 1 << node)
-        yield 1, apply(calculus.rule_2, 1 << node)
+        yield 0, calculus.rule_3, 1 << node
+        yield 1, calculus.rule_2, 1 << node
     for node in bits(term.nodes & setting.selections):
-        yield 2, apply(calculus.cases, node)
+        yield 2, calculus.cases, 1 << node
     for node in bits((setting.visible | setting.selections) & ~term.nodes):
         own = 1 << node
-        step = 1 if own & missing else 2
-        yield step, apply(calculus.observe, own)
-        yield step, apply(calculus.divide, own)
-        yield 2, apply(calculus.tilt, own)
-        yield 2, apply(calculus.marginal, own)
-        yield 4, apply(calculus.rule_3, own)
+        cost = 1 if own & missing else 2
+        yield cost, calculus.observe, own
+        yield cost, calculus.divide, own
+        yield 2, calculus.tilt, own
+        yield 2, calculus.marginal, own
+        yield 4, calculus.rule_3, own
     for node in setting.live:
-        yield 3, apply(calculus.marginal, 1 << node)
+        yield 3, calculus.marginal, 1 << node
+
+
+def _last_factor(setting: Setting, term: Term, nodes: int) -> Move:
+    return calculus.factorize(setting, term, [term.outcome & ~nodes, nodes])
+
+
+def _unobserve(setting: Setting, term: Term, nodes: int) -> Move:
+    return calculus.rule_1(setting, term, setting.vary(term, given=term.given & ~nodes))
 
 
 def _by_propensities(setting: Setting, term: Term, selections: int) -> Move:
@@ -69,7 +86,7 @@ class Search:
 
     def __init__(self, recovery: Recovery) -> None:
         self.recovery = recovery
-        self.waiting: dict[Term, list[tuple[int, Move]]] = {}
+        self.waiting: dict[Term, list[tuple[int, Move, Step]]] = {}
         self.queue: list[tuple[int, int, Term]] = []
         self.order = count()
         self.expanded: set[Term] = set()
@@ -86,33 +103,40 @@ class Search:
             with suppress(DeadEndError):
                 recovery.prove(term)
             if term not in recovery.proofs:
-                for step, candidate in _candidates(recovery.setting, term):
-                    with suppress(DeadEndError):
-                        move = candidate()
-                        if term not in move.needs and not any(map(recovery.hopeless, move.needs)):
-                            self._advance(cost + step, move)
+                self._expand(cost, term)
             self._wake()
         if goal not in recovery.proofs:
             raise DeadEndError
         return recovery.proofs[goal]
 
-    def _wanted(self, term: Term) -> bool:
-        return any(move.term not in self.recovery.proofs for _, move in self.waiting.get(term, ()))
+    def _expand(self, cost: int, term: Term) -> None:
+        setting, hopeless = self.recovery.setting, self.recovery.hopeless
+        for further, rule, nodes in _candidates(setting, term):
+            try:
+                move = rule(setting, term, nodes)
+            except DeadEndError:
+                continue
+            if term not in move.needs and not any(map(hopeless, move.needs)):
+                self._advance(cost + further, move, Step(rule, nodes))
 
-    def _advance(self, cost: int, move: Move) -> None:
+    def _wanted(self, term: Term) -> bool:
+        return any(move.term not in self.recovery.proofs for _, move, _ in self.waiting.get(term, ()))
+
+    def _advance(self, cost: int, move: Move, step: Step) -> None:
         proofs = self.recovery.proofs
         if move.term in proofs:
             return
         for need in move.needs:
             if need not in proofs:
-                self.waiting.setdefault(need, []).append((cost, move))
+                self.waiting.setdefault(need, []).append((cost, move, step))
                 heappush(self.queue, (cost, next(self.order), need))
                 return
         proofs[move.term] = move.by(*(proofs[need] for need in move.needs), method="search")
+        self.recovery.proved_by[move.term] = step
 
     def _wake(self) -> None:
         while proved := self.waiting.keys() & self.recovery.proofs.keys():
             for term in sorted(proved):
-                for cost, move in self.waiting.pop(term):
+                for cost, move, step in self.waiting.pop(term):
                     # Progress is cheap to continue: part of this move is already paid for.
-                    self._advance(cost // 2, move)
+                    self._advance(cost // 2, move, step)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from cmreport.analysis.identification.identifier import Identifier
+from cmreport.analysis.identification.methods import Method
+from cmreport.analysis.identification.recovery import Recovery
 from cmreport.analysis.identification.results import CausalAnswer, Hedge
+from cmreport.analysis.identification.search import Step
 from cmreport.analysis.identification.setting import Term, Unions
 from cmreport.analysis.identification.writeup import Writeup
 from cmreport.model.design import Design
@@ -18,9 +19,10 @@ ATTEMPTS = ((2, 0.3), (5, 0.7))
 
 
 class Variant(Identifier):
-    """Skips the terms that have led nowhere: here, or in `sparser`, the same design with fewer edges.
+    """Learns from `sparser`, the same design with fewer edges: the method that worked there is tried first.
 
-    That is no proof that they fail, so it may miss a formula; but the same budget then reaches much further.
+    Terms that have led nowhere, there or here, are skipped. That is no proof that they fail, so it may miss a formula;
+    but the same budget then reaches much further.
     """
 
     def __init__(self, design: Design, sparser: Identifier | None) -> None:
@@ -31,8 +33,9 @@ class Variant(Identifier):
         if sparser is None:
             self.recovery.hopeless = own.__contains__
         else:
-            inherited = _dead_ends(sparser, design.graph.nodes)
-            self.recovery.hopeless = lambda term: term in own or inherited(term)
+            experience = _Experience(sparser.recovery, design.graph.nodes)
+            self.recovery.hopeless = lambda term: term in own or experience.is_dead_end(term)
+            self.recovery.precedent = experience.method
 
     def hedge(self, term: Probability) -> Hedge | None:
         return self._in_causal_model(term).hedge
@@ -55,18 +58,29 @@ class Variant(Identifier):
         return self._causal_answers[term]
 
 
-def _dead_ends(identifier: Identifier, nodes: tuple[str, ...]) -> Callable[[Term], bool]:
-    """A test for terms whose bits stand for `nodes`, since an added arrow can change their order."""
-    recovery, graph = identifier.recovery, identifier.design.graph
+class _Experience:
+    """What a prover has learnt, for terms whose bits stand for `nodes`, since an added arrow can change their order."""
 
-    def is_dead_end(term: Term) -> bool:
-        return term in recovery.dead_ends and term not in recovery.proofs
+    def __init__(self, recovery: Recovery, nodes: tuple[str, ...]) -> None:
+        self.recovery, graph = recovery, recovery.setting.graph
+        self._is_reordered = nodes != graph.nodes
+        if self._is_reordered:
+            self._there = Unions([1 << graph.index[name] for name in nodes])
+            self._here = Unions([1 << nodes.index(name) for name in graph.nodes])
 
-    if nodes == graph.nodes:
-        return is_dead_end
-    there = Unions([1 << graph.index[name] for name in nodes])
+    def is_dead_end(self, term: Term) -> bool:
+        term = self._moved(term)
+        return term in self.recovery.dead_ends and term not in self.recovery.proofs
 
-    def moved(term: Term) -> Term:
-        return Term(there[term.outcome], there[term.given], there[term.do], there[term.ones], there[term.zeros])
+    def method(self, term: Term) -> Method | None:
+        method = self.recovery.proved_by.get(self._moved(term))
+        if self._is_reordered and isinstance(method, Step):
+            return Step(method.rule, self._here[method.nodes])
+        return method
 
-    return lambda term: not term.levels and is_dead_end(moved(term))
+    def _moved(self, term: Term) -> Term:
+        if not self._is_reordered:
+            return term
+        there = self._there
+        levels = term.levels and tuple(sorted((there[1 << node].bit_length() - 1, at) for node, at in term.levels))
+        return Term(there[term.outcome], there[term.given], there[term.do], there[term.ones], there[term.zeros], levels)
