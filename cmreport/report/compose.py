@@ -31,7 +31,8 @@ def write_sections(analysis: Analysis, names: Sequence[str]) -> Iterator[Section
     context = Context(analysis, names)
     written: list[Section] = []
     for name in SECTIONS:
-        if name in names:
+        # Without data, the estimates' modules would take longer to import than most sections do to write.
+        if name in names and (name != "estimates" or analysis.design.data):
             module = import_module(f"cmreport.report.sections.{name}")
             # A checklist points into the rest of the report.
             section = module.section(context, written) if name == "checklists" else module.section(context)
