@@ -6,7 +6,7 @@ HTML and images in it stay as typed: nothing is fetched.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -65,11 +65,12 @@ _STYLES: dict[str, Literal["strong", "emphasis"]] = {"strong": "strong", "em": "
 _BLOCK_TAGS = ("p", "ul", "ol", "pre", "blockquote", "table", "hr", "h1", "h2", "h3", "h4", "h5", "h6")
 # Past these, text is shown as typed: Markdown's time grows with the square of the marks in a paragraph,
 # and it fills each short row of a table out to the header's width.
-MAX_MARKS, MAX_NESTING, MAX_CELLS = 400, 24, 20_000
+MAX_MARKS, MAX_NESTING, MAX_CELLS, MAX_NOTE_MARKS = 400, 24, 20_000, 4000
 
 
 @lru_cache(maxsize=1024)
-def prose_blocks(markdown: str) -> tuple[AnyBlock, ...]:
+def prose_blocks(markdown: str, footnotes: bool = False) -> tuple[AnyBlock, ...]:
+    """With `footnotes`, a mark such as [^a] reads [1], and the notes follow the text."""
     source = re.sub("[\ue000\ue001\x02\x03]", "", markdown.replace("\r\n", "\n"))
     paragraphs = re.split(r"\n\s*\n", source.strip())
     if _MARKUP.search(source):
@@ -77,7 +78,7 @@ def prose_blocks(markdown: str) -> tuple[AnyBlock, ...]:
         held = re.sub(r"\n\s*\n", "\n\n", SPANS.sub(reader.set_aside, source))
         if _is_modest(held):
             with suppress(RecursionError):
-                root = _elements(_keep_stars(held))
+                root = _elements(_keep_stars(held), footnotes and 0 < held.count("[^") <= MAX_NOTE_MARKS)
                 if _depth(root) <= MAX_NESTING:
                     return tuple(reader.blocks(root))
     return tuple(Paragraph(_curled(" ".join(paragraph.split()))) for paragraph in paragraphs if paragraph)
@@ -157,13 +158,19 @@ def _keep_stars(source: str) -> str:
     return re.sub(r"\n\n|`[^`]+`|\\.|\*+", decide, source)
 
 
-def _elements(source: str) -> Element:
+def _elements(source: str, footnotes: bool) -> Element:
     from markdown import Markdown
     from markdown.extensions.sane_lists import SaneListExtension
     from markdown.extensions.tables import TableExtension
 
     # Given their names, Markdown would search every installed package for them.
     reader = Markdown(extensions=[TableExtension(), SaneListExtension()])
+    notes: Mapping[str, str] = {}
+    if footnotes:
+        from markdown.extensions.footnotes import FootnoteExtension
+
+        (extension := FootnoteExtension()).extendMarkdown(reader)
+        notes = extension.footnotes
     for name in ("html", "entity", "automail", "image_link", "image_reference", "short_image_ref"):
         reader.inlinePatterns.deregister(name)
     # People start a list straight under a sentence, and write "#1" without meaning a heading.
@@ -171,6 +178,10 @@ def _elements(source: str) -> Element:
     source = re.sub(r"(?m)^#(?=[^#\s])", r"\\#", source)
     root = reader.parser.parseDocument(reader.preprocessors["normalize_whitespace"].run(source.split("\n"))).getroot()
     assert root is not None
+    number = 0
+    while number < len(notes):  # A note may define another.
+        number += 1
+        reader.parser.parseChunk(root, rf"\[{number}\] {list(notes.values())[number - 1]}")
     for step in ("inline", "unescape"):
         reader.treeprocessors[step].run(root)
     return root
@@ -246,6 +257,8 @@ class _Reader:
     def inline(self, element: Element) -> Text:
         if element.tag == "br":
             return LINE_BREAK
+        if element.tag == "sup":
+            return f"[{''.join(element.itertext())}]"
         if element.tag == "code":
             return Span("code", self.code(element))
         if element.tag in _STYLES:

@@ -75,10 +75,10 @@ def fragment(document: Document) -> str:
 
 
 def prose_html(markdown: str) -> str:
-    """A Markdown page's body, with real headings."""
+    """A Markdown page's body, with real headings and footnotes."""
     writer = BodyWriter(Outline(Document("", ())), paged=False)
     writer.headings = True
-    return writer.blocks(prose_blocks(markdown))
+    return writer.blocks(prose_blocks(markdown, footnotes=True))
 
 
 def shared_assets() -> dict[str, bytes]:
