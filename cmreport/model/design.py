@@ -23,6 +23,11 @@ def data_node(variable: str) -> str:
     return variable + "*"
 
 
+def hidden_cause(a: str, b: str) -> str:
+    """The name of the node that stands for a bidirected edge in a numerical model."""
+    return f"{a}<->{b}"
+
+
 def underlying(node: str) -> str:
     """The variable of a data node; any other node itself."""
     return node.removesuffix("*")

@@ -10,7 +10,7 @@ from math import prod
 import numpy as np
 
 from cmreport.analysis.numeric.table import MOST_CELLS, IntractableError, Table, contract
-from cmreport.model.design import POPULATION, Design, underlying
+from cmreport.model.design import POPULATION, Design, hidden_cause, underlying
 from cmreport.model.expression import Event, Probability
 
 
@@ -55,11 +55,6 @@ class Network:
                 # A data node read at its variable's symbol, which does not range over NA.
                 factors["=" + symbol] = Table((node, "=" + symbol), np.eye(self.levels[node], self.levels[symbol]))
         return factors, [node for node in needed if node not in kept]
-
-
-def hidden_cause(a: str, b: str) -> str:
-    """The name of the node that stands for a bidirected edge."""
-    return f"{a}<->{b}"
 
 
 def data_table(variable: str, selection: str, levels: int) -> Table:

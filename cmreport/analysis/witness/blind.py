@@ -6,16 +6,14 @@ from contextlib import suppress
 
 from cmreport.analysis.numeric.network import Network
 from cmreport.analysis.numeric.table import IntractableError
-from cmreport.analysis.witness.jacobian import tangent_of
+from cmreport.analysis.witness.jacobian import Limits, tangent_of
 from cmreport.analysis.witness.subgraphs import induced
 from cmreport.analysis.witness.submodel import build_submodel
 from cmreport.analysis.witness.whole import whole_network
 from cmreport.model.design import POPULATION, Design
 
 STEP = 1e-20
-MOST_STATES = 1 << 16
-MOST_ENTRIES = 1 << 11
-MOST_WORK = 150_000_000
+LIMITS = Limits(states=1 << 16, entries=1 << 11, work=150_000_000)
 
 
 def blind_networks(design: Design) -> list[Network]:
@@ -27,12 +25,9 @@ def blind_networks(design: Design) -> list[Network]:
     whole = induced(design.graph, design.graph.everything)
     partial = {name: 3 for name, home in design.recorded.items() if home != POPULATION}
     submodels = [build_submodel(design, whole, None, levels, hidden) for levels, hidden in (({}, 2), (partial, 4))]
-    small = [
-        model for model in dict.fromkeys(submodels) if model.states <= MOST_STATES and model.entries <= MOST_ENTRIES
-    ]
     networks = []
-    for model in small:
-        if tangent := tangent_of(model, MOST_WORK):
+    for model in dict.fromkeys(submodels):
+        if tangent := tangent_of(model, LIMITS):
             with suppress(IntractableError):
                 entries = tangent.tables.moved(tangent.entries, tangent.direction, STEP * 1j)
                 networks.append(whole_network(design, model, tangent.tables.split(entries)))

@@ -6,6 +6,7 @@ Every state of the submodel is listed once, so a law and its gradient are each o
 from __future__ import annotations
 
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,14 @@ RIDGE = 1e-11
 MOST_NEWTON_STEPS = 9
 # Keeps every probability well above zero, so that no proof rests on a failure of positivity.
 LARGEST_LOGIT = 6.0
+
+
+class Limits(NamedTuple):
+    """The largest submodel to test: its states, its tables' entries, and the multiplications to solve its Jacobian."""
+
+    states: int
+    entries: int
+    work: int
 
 
 class Space:
@@ -138,6 +147,7 @@ class Tangent:
         self._rough = _damped_part(jacobian, self._noise)
         self._flows: dict[tuple[frozenset[str], bool], tuple[Array, Array]] = {}
         self._moves: dict[Probability, bool] = {}
+        self._is_rigid = not self._rough.dot(self._rough) > (LEAST_SPEED / 10) ** 2
 
     @cached_property
     def direction(self) -> Array:
@@ -151,6 +161,8 @@ class Tangent:
 
     def moves(self, term: Probability) -> bool:
         """Whether the term changes along the direction. The rough one is far cheaper, and shows that most don't."""
+        if self._is_rigid:
+            return False
         if term not in self._moves:
             law = Law(self.space, term)
             try:
@@ -196,9 +208,11 @@ class Tangent:
 
 
 @lru_cache(maxsize=512)
-def tangent_of(submodel: Submodel, most_work: int) -> Tangent | None:
+def tangent_of(submodel: Submodel, limits: Limits) -> Tangent | None:
     """None where the test would take too long. Queries and changed designs share these."""
+    if submodel.states > limits.states or submodel.entries > limits.entries:
+        return None
     try:
-        return Tangent(submodel, most_work)
+        return Tangent(submodel, limits.work)
     except IntractableError:
         return None

@@ -11,16 +11,14 @@ import numpy as np
 from cmreport.analysis.numeric.evaluate import Evaluator
 from cmreport.analysis.numeric.table import Array, IntractableError
 from cmreport.analysis.witness.candidates import Candidate, Candidates
-from cmreport.analysis.witness.jacobian import Law, Tangent, tangent_of
+from cmreport.analysis.witness.jacobian import Law, Limits, Tangent, tangent_of
 from cmreport.analysis.witness.results import TwoModels
 from cmreport.analysis.witness.submodel import build_submodel, events, restricted
 from cmreport.analysis.witness.whole import discrepancy, whole_network
 from cmreport.model.design import Design
 from cmreport.model.expression import Event, Probability
 
-MOST_STATES = 1 << 13
-MOST_ENTRIES = 1 << 10
-MOST_WORK = 20_000_000
+LIMITS = Limits(states=1 << 13, entries=1 << 10, work=20_000_000)
 MOST_STRIDES = 6
 # The gap between the answers at which the search stops, and the least that counts.
 CLEAR_GAP, LEAST_GAP = 0.05, 1e-4
@@ -56,11 +54,10 @@ def _test(design: Design, term: Probability, candidate: Candidate) -> Test | Non
     if any(design.kind(node) == "data" for known in (term, *(e.term for e in design.external)) for node, _ in known.do):
         return None
     submodel = build_submodel(design, candidate.subgraph, term, candidate.levels, candidate.hidden)
-    small = restricted(term, submodel.levels)
-    if not small.outcome or submodel.states > MOST_STATES or submodel.entries > MOST_ENTRIES:
+    if not (tangent := tangent_of(submodel, LIMITS)):
         return None
-    tangent = tangent_of(submodel, MOST_WORK)
-    return (tangent, small) if tangent and tangent.moves(small) else None
+    small = restricted(term, tangent.space.submodel.levels)
+    return (tangent, small) if small.outcome and tangent.moves(small) else None
 
 
 def _shrunk(candidates: Candidates, term: Probability, candidate: Candidate, test: Test) -> tuple[Candidate, Test]:

@@ -67,10 +67,11 @@ def cells(nesting: Nesting, event: RowEvent) -> Cells:
         count *= nesting.levels[row]
         if value == RECORDED:
             conditions.append(values[row] < nesting.levels[row] - 1)
-    codes = np.array(places, np.float64) @ values
+    # Single precision is much quicker, and holds whole numbers up to this one.
+    codes = np.array(places, np.float32 if count < 1 << 24 else np.float64) @ values
     if conditions:
         codes[~reduce(and_, conditions)] = count
-    order = codes.argsort()
+    order = codes.astype(np.min_scalar_type(count)).argsort(kind="stable")
     ranked, first, cell = codes.take(order), np.ones(len(codes), np.bool_), np.empty_like(order)
     np.not_equal(ranked[1:], ranked[:-1], out=first[1:])
     cell[order] = first.cumsum() - 1

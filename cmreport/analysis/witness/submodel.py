@@ -14,7 +14,7 @@ from math import prod
 from typing import NamedTuple
 
 from cmreport.analysis.witness.results import Subgraph
-from cmreport.model.design import POPULATION, Design, data_node, underlying
+from cmreport.model.design import POPULATION, Design, data_node, hidden_cause, underlying
 from cmreport.model.expression import Event, Probability
 
 
@@ -114,9 +114,6 @@ def build_submodel(
     design: Design, subgraph: Subgraph, term: Probability | None, levels: Mapping[str, int], hidden: int
 ) -> Submodel:
     """Variables get their `levels`, else two if recorded and `hidden` if not, but never more than they have values."""
-    # Imported here, as the graphical proofs use this module and need no numpy.
-    from cmreport.analysis.numeric.network import hidden_cause
-
     terms = [law.term for law in design.external] + ([term] if term else [])
     kept = _kept_nodes(design, subgraph, term)
 

@@ -48,8 +48,11 @@ class Tables:
 
     def by_steps(self, entries: Array, gradients: Array) -> Array:
         """From a row for each entry's logarithm to a row for each number of a step, by the chain rule."""
-        own = gradients.take(self.free, 0)
-        return np.asarray(own - (own + gradients.take(self._first, 0)) * self._shares(entries)[:, None])
+        own, both = gradients.take(self.free, 0), gradients.take(self._first, 0)
+        both += own
+        both *= self._shares(entries)[:, None]
+        own -= both
+        return own
 
     def largest_logit(self, entries: Array) -> float:
         return float(np.abs(np.log(entries / entries.take(self._leader))).max())
