@@ -52,7 +52,7 @@ class Tables:
         both += own
         both *= self._shares(entries)[:, None]
         own -= both
-        return own
+        return np.asarray(own)
 
     def largest_logit(self, entries: Array) -> float:
         return float(np.abs(np.log(entries / entries.take(self._leader))).max())
