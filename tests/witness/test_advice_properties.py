@@ -200,3 +200,19 @@ def test_advice_is_borne_out(kind):
 
 def test_an_inner_weight_restores_the_predictors_of_an_outer_one():
     check_design(random_design("proxies", 40, size=4), Counter(), thorough=False)
+
+
+def test_additions_that_leave_a_hard_proof_standing_are_settled():
+    design = random_design("items", 1030)
+    identifier = Identifier(design)
+    answer = identifier.answer(design.queries[-1])
+    assert "search" in answer.derivation.methods
+    (advice,) = advise(identifier, [answer])
+    doubted = advice.reliance.breaking + advice.reliance.unsettled
+    harmless = [addition for addition in absent_edges(design) if addition not in doubted]
+    # The formula is too hard to find again from nothing, and so is that for any design with more edges.
+    assert Identifier(design).derivation(answer.query.term) is None
+    assert not advice.reliance.untried
+    assert len(harmless) > 10
+    for addition in harmless[::4]:
+        assert Identifier(changed(design, [addition])).verdict(answer.query.term) != "not-identified"
