@@ -45,6 +45,9 @@ def in_parallel(build: Callable[[Source], T], sources: Sequence[Source], jobs: i
         for worker in range(jobs):
             hand_out(worker == 0)
         while running:
+            # Once it doesn't matter who takes them, tasks can wait ready, so that no worker waits for one.
+            while others and not with_data and len(running) < 2 * jobs:
+                hand_out(False)
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 source = running.pop(future)
                 hand_out(source in reading)
