@@ -63,9 +63,9 @@ def test_a_comment_is_not_published_unless_it_is_shown_as_code(tmp_path, out):
 
 def test_a_pages_footnotes_are_numbered_and_follow_its_text(tmp_path, out):
     notes = "[^size]: See [trial](a.yaml) and $n$.\n[^b]: Pooled\n"
-    text = f"Small.[^size] Rare.[^b][^size] `[^b]` [^none]\n\n{notes}\nThe end."
+    text = f"Small.[^b] Rare.[^size][^b] `[^b]` [^none]\n\n{notes}\nThe end."
     assert build(write(tmp_path / "specs", {"a.yaml": SPEC, "plan.md": text}), out) == 0
     page = (out / "plan.html").read_text(encoding="utf-8")
     paragraphs = [re.sub("<[^>]*>", "", html) for html in re.findall("<p>(.*?)</p>", page)]
-    assert paragraphs == ["Small.[1] Rare.[2][1] [^b] [^none]", "The end.", "[1] See trial and n.", "[2] Pooled"]
+    assert paragraphs == ["Small.[2] Rare.[1][2] [^b] [^none]", "The end.", "[1] See trial and n.", "[2] Pooled"]
     assert links(out / "plan.html")["trial"] == "a.html"
