@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from itertools import groupby
 from typing import Literal
@@ -49,6 +49,7 @@ class Pen:
     dashes: str = ""
 
 
+@lru_cache(maxsize=2048)
 def number(value: float) -> str:
     return f"{round(value * 100) / 100:g}"
 

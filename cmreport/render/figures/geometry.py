@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from operator import sub
+from math import sqrt
 from typing import NamedTuple
 
 # A straight line (two points) or a cubic Bézier curve (four).
@@ -52,19 +52,14 @@ class Box(NamedTuple):
     def holds(self, point: complex) -> bool:
         return self.left <= point.real <= self.right and self.top <= point.imag <= self.bottom
 
-    def holds_any(self, points: Iterable[complex]) -> bool:
-        left, top, right, bottom = self
-        return any(left <= point.real <= right and top <= point.imag <= bottom for point in points)
-
     def exit(self, inside: complex, outside: complex) -> complex:
         """Where the line from a point inside to a point outside leaves the box."""
         step = outside - inside
-        share = 1.0
-        if step.real:
-            share = min(share, ((self.right if step.real > 0 else self.left) - inside.real) / step.real)
-        if step.imag:
-            share = min(share, ((self.bottom if step.imag > 0 else self.top) - inside.imag) / step.imag)
-        return inside + step * share
+        x, y = step.real, step.imag
+        across = ((self.right if x > 0 else self.left) - inside.real) / x if x else 1.0
+        down = ((self.bottom if y > 0 else self.top) - inside.imag) / y if y else 1.0
+        share = across if across < down else down
+        return inside + step * share if share < 1 else outside
 
 
 def towards(start: complex, goal: complex, distance: float) -> complex:
@@ -91,18 +86,15 @@ def rounded(points: Sequence[complex], radius: float) -> list[Piece]:
     return pieces
 
 
-def sample(pieces: Iterable[Piece], spacing: float) -> list[complex]:
-    """Points along a path, from end to end, about `spacing` apart."""
-    points: list[complex] = []
+def flattened(pieces: Sequence[Piece]) -> list[complex]:
+    """The corners of a path of straight legs that stays within about a point of this one."""
+    points = [pieces[0][0]]
     for piece in pieces:
-        count = int(sum(map(abs, map(sub, piece, piece[1:]))) / spacing) + 1
-        start = piece[0]
-        if len(piece) == 2:
-            step = (piece[1] - start) / count
-            points += [start + step * k for k in range(count + 1)]
-        else:
-            linear = 3 * (piece[1] - start) / count
-            square = 3 * (start - 2 * piece[1] + piece[2]) / count**2
-            cube = (piece[3] - start + 3 * (piece[1] - piece[2])) / count**3
-            points += [start + k * (linear + k * (square + k * cube)) for k in range(count + 1)]
+        if len(piece) > 2:
+            a, b, c, d = piece
+            bend_in, bend_out = a - 2 * b + c, b - 2 * c + d
+            count = int(sqrt(0.6 * max(abs(bend_in), abs(bend_out)))) + 1
+            linear, square, cube = 3 * (b - a) / count, 3 * bend_in / count**2, (bend_out - bend_in) / count**3
+            points += [a + k * (linear + k * (square + k * cube)) for k in range(1, count)]
+        points.append(piece[-1])
     return points

@@ -1,4 +1,4 @@
-"""Choose each card's cell: a few beam searches, in different orders, and then repairs where the result is tangled.
+"""Choose each card's cell: a beam search, and then repairs where the result is tangled.
 
 The effort is a number of steps, never a time, and nothing is random, so the result is the same on every machine.
 """
@@ -7,37 +7,40 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import heapify, heappop, heappush
-from itertools import chain, islice
+from typing import NamedTuple
 
 from cmreport.render.figures.graph.beam import Beam, Placement
 from cmreport.render.figures.graph.grid import Cell, Grid
 from cmreport.render.figures.graph.levels import Levels
 from cmreport.render.figures.graph.sketch import LANE
 
-THOROUGH_WIDTH, WIDTH = 10, 6
-DRAFTS = 3
+
+class Effort(NamedTuple):
+    """The beam's width, the most repairs for each node, and the least trouble that calls for one."""
+
+    width: int
+    repairs: float
+    trouble: float
+
+
+THOROUGH, QUICK = Effort(8, 0.8, 0.7), Effort(5, 0.4, 1.5)
 # A repair takes out a group of neighbours and puts it back.
-GROUP, LARGE_GROUP = 3, 6
-REPAIRS_A_NODE = 1.2
+GROUP, REPAIR_WIDTH = 5, 8
 # Past this many edges the effort on each falls, and past this many nodes the grid's first placement stands.
 MANY_EDGES = 64
 MOST_NODES = 150
 
 
 def placements(levels: Levels, grid: Grid, tall: bool, thorough: bool) -> Iterator[list[Cell]]:
-    """The cards' cells, the most promising first. Each further placement is only worked out when it is asked for."""
+    """The cards' cells, from searches in different orders. Each is only worked out when it is asked for."""
     if len(grid.cells) > MOST_NODES:
         yield grid.cells
         return
     beam = Beam(levels, grid, tall)
     share = min(1.0, MANY_EDGES / (len(levels.links) + len(grid.cells) / 4)) ** 2
-    drafts = _drafts(beam, levels, max(1, round((THOROUGH_WIDTH if thorough else WIDTH) * share)))
-    best = sorted(islice(drafts, DRAFTS if thorough else 1), key=lambda draft: beam.appraise(draft.spots))
-    repairs = round(REPAIRS_A_NODE * len(grid.cells) * share * (1 if thorough else 0.7))
-    for k, draft in enumerate(chain(best, drafts)):
-        # A further placement is only asked for when the graph is a hard one, which takes larger repairs.
-        start = _repaired(beam, draft, repairs // 2, LARGE_GROUP) if k else draft
-        repaired = _repaired(beam, start, repairs, GROUP)
+    effort = THOROUGH if thorough else QUICK
+    for draft in _drafts(beam, levels, max(1, round(effort.width * share))):
+        repaired = _repaired(beam, draft, round(effort.repairs * len(grid.cells) * share), effort.trouble)
         yield [(spot % LANE, spot // LANE) for spot in repaired.spots]
 
 
@@ -51,7 +54,7 @@ def _drafts(beam: Beam, levels: Levels, width: int) -> Iterator[Placement]:
                 break
             band = levels.bands[order[reached]]
             order[start:] = sorted(order[start:], key=lambda v: levels.bands[v] != band)
-    yield beam.follow(beam.empty, levels.order, [lane * LANE + slot for slot, lane in beam.grid.cells])
+    yield beam.follow(levels.order, [lane * LANE + slot for slot, lane in beam.grid.cells])
 
 
 def _orders(beam: Beam, levels: Levels) -> Iterator[list[int]]:
@@ -83,22 +86,23 @@ def _order(beam: Beam, nodes: Iterable[int], eager: bool) -> list[int]:
     return order
 
 
-def _repaired(beam: Beam, best: Placement, count: int, size: int) -> Placement:
+def _repaired(beam: Beam, best: Placement, count: int, least_trouble: float) -> Placement:
     tried, trouble, price = [1.0] * len(best.spots), _trouble(beam, best), beam.appraise(best.spots)
     in_vain: set[frozenset[int]] = set()
     for _ in range(count):
         group = [max(range(len(tried)), key=lambda v: trouble[v] / tried[v] ** 2)]
+        if trouble[group[0]] < least_trouble * tried[group[0]] ** 2:
+            break
         tried[group[0]] += 1
-        while len(group) < size and (near := [u for v in group for _, u in beam.touching[v] if u not in group]):
+        while len(group) < GROUP and (near := [u for v in group for _, u in beam.touching[v] if u not in group]):
             group.append(max(near, key=lambda u: (trouble[u] + 1) / len(beam.touching[u]) / tried[u]))
             tried[group[-1]] += 0.3
         if frozenset(group) in in_vain:
             continue
         in_vain.add(frozenset(group))
-        rest, order = beam.lift(best, group), _order(beam, group, eager=False)
-        better, _ = beam.search(rest, order, 2 * size - 2, beam.follow(rest, order, best.spots).price - 0.01)
-        if better and (appraised := beam.appraise(better.spots)) < price:
-            best, trouble, price = better, _trouble(beam, better), appraised
+        found, _ = beam.search(beam.lift(best, group), _order(beam, group, eager=False), REPAIR_WIDTH)
+        if found and found.spots != best.spots and (appraised := beam.appraise(found.spots)) < price:
+            best, trouble, price = found, _trouble(beam, found), appraised
             in_vain.clear()
     return best
 

@@ -11,7 +11,7 @@ from operator import or_
 
 from cmreport.render.figures.graph.grid import Grid
 from cmreport.render.figures.graph.levels import Levels
-from cmreport.render.figures.graph.offers import Contact, Offering, Offers
+from cmreport.render.figures.graph.offers import Contact, Offers
 from cmreport.render.figures.graph.room import Room
 from cmreport.render.figures.graph.sketch import LANE, Forms, Sketch
 
@@ -22,8 +22,8 @@ CARD_PIXEL = 0.4
 OWN_LANE = 0.8
 SWAPPED = 3.0
 # A placement this much dearer than the best at its step is dropped, and each tries at most so many free spots.
-SLACK = 4.0
-TRIES = 12
+SLACK = 3.0
+TRIES = 8
 UNPLACED = -1
 # More than any error of rounding in a price.
 _HAIR = 1e-6
@@ -57,7 +57,7 @@ class Beam:
         self.grid, self.links = grid, levels.links
         self.sketch = Sketch(grid, self.links, tall)
         self.room = Room(levels, grid)
-        self.offers = Offers(levels, grid, self.sketch.prices, self.room.windows)
+        self.offers = Offers(levels, grid, self.sketch.prices)
         self.empty = Placement(0.0, [UNPLACED] * len(grid.cells), [0] * len(self.links), 0, 0, self.room.start, 0)
         self.touching: list[list[Contact]] = [[] for _ in grid.cells]
         leaving: dict[tuple[int, str], list[int]] = {}
@@ -91,25 +91,23 @@ class Beam:
                 lanes |= 1 << spot // LANE
         return Placement(0.0, spots, inks, reduce(or_, inks, 0), self._cards(spots), room, lanes)
 
-    def follow(self, placement: Placement, nodes: Sequence[int], spots: Sequence[int]) -> Placement:
-        """Add the nodes at spots that are known to be free."""
+    def follow(self, nodes: Sequence[int], spots: Sequence[int]) -> Placement:
+        """The nodes at spots that are known to be free."""
+        placement = self.empty
         for v in nodes:
-            contacts = self._contacts(v, placement)
-            offers = self.offers.only(v, contacts, spots)
-            (placement,) = self._extend([placement], v, contacts, offers, 1, inf, SLACK)
+            (placement,) = self._extend([placement], v, [spots[v]], False, 1, SLACK)
         return placement
 
     def search(
-        self, start: Placement, nodes: Sequence[int], width: int, limit: float = inf, guided: bool = False
+        self, start: Placement, nodes: Sequence[int], width: int, guided: bool = False
     ) -> tuple[Placement | None, int]:
-        """The cheapest way found, under `limit`, to add the nodes in this order; and how many of them found room."""
+        """The cheapest way found to add the nodes in this order; and how many of them found room."""
         beam = [start]
         for k, v in enumerate(nodes):
-            contacts = self._contacts(v, beam[0])
-            offers = self.offers.for_node(v, contacts, guided)
+            choices = self.room.spots(reduce(or_, [placement.room for placement in beam]), v)
             # After the last node only the cheapest placement matters.
             slack = SLACK if k + 1 < len(nodes) else _HAIR
-            if not (beam := self._extend(beam, v, contacts, offers, width, limit, slack)):
+            if not (beam := self._extend(beam, v, choices, guided, width, slack)):
                 return None, k
         return beam[0], len(nodes)
 
@@ -118,7 +116,7 @@ class Beam:
         lanes = {lane: k for k, lane in enumerate(sorted({spot // LANE for spot in spots}))}
         closed = [lanes[spot // LANE] * LANE + spot % LANE for spot in spots]
         drawn = Placement(0.0, closed, self.empty.inks[:], 0, self._cards(closed), 0, 0)
-        price = OWN_LANE * len(lanes) + sum(self.offers.single(v, (), closed, spot)[0] for v, spot in enumerate(closed))
+        price = OWN_LANE * len(lanes) + sum(self.offers.own(v, [spot], False)[0] for v, spot in enumerate(closed))
         price += sum(_swapped([closed[u] for u in four]) for fours in self.rivals for four in fours) / 4
         extents = [closed[link.head] - closed[link.tail] for link in self.links]
         for least, e in sorted((self.sketch.prices[e][extent], e) for e, extent in enumerate(extents)):
@@ -131,24 +129,23 @@ class Beam:
         stamps, shifts = self.sketch.stamps, self.sketch.shifts
         return reduce(or_, (stamps[v] << shifts[spot] for v, spot in enumerate(spots) if spot != UNPLACED), 0)
 
-    def _contacts(self, v: int, placement: Placement) -> list[Contact]:
-        return [(e, u) for e, u in self.touching[v] if placement.spots[u] != UNPLACED]
-
     def _extend(
         self,
         beam: Sequence[Placement],
         v: int,
-        contacts: Sequence[Contact],
-        offers: Offering,
+        choices: Sequence[int],
+        guided: bool,
         width: int,
-        limit: float,
         slack: float,
     ) -> list[Placement]:
-        """The cheapest ways, under `limit`, to add a node to any of these placements of the same other nodes."""
+        """The cheapest ways to add a node to any of these placements of the same other nodes."""
+        contacts = [(e, u) for e, u in self.touching[v] if beam[0].spots[u] != UNPLACED]
+        offers = self.offers.for_node(v, contacts, choices, guided)
         shifts, stamp, size = self.sketch.shifts, self.sketch.stamps[v], self.sketch.sizes[v]
         rivals = [four for four in self.rivals[v] if all(u == v or beam[0].spots[u] != UNPLACED for u in four)]
         places, strokes = self.room.places[v], [self.strokes[contact] for contact in contacts]
         kept: list[tuple[float, int, int, list[int], int]] = []
+        limit = inf
         for index, placement in enumerate(beam):
             so_far, spots, ink, lanes = placement.price, placement.spots, placement.ink, placement.lanes
             room = placement.room

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise, product
 from math import sqrt
 
-from cmreport.render.figures.geometry import Box, sample
+from cmreport.render.figures.geometry import Box, flattened
 from cmreport.render.figures.graph.arrange import placements
 from cmreport.render.figures.graph.beam import SWAPPED
 from cmreport.render.figures.graph.cards import Card, make_cards
@@ -21,7 +21,7 @@ from cmreport.report.pictures import GraphPicture
 
 MOST_EDGES = 72
 # Another placement is tried, up to so many, if one route costs this much or the routes this much on average.
-_MOST_TRIES, _BADLY, _UNTIDY = 4, 5.0, 0.9
+_MOST_TRIES, _BADLY, _UNTIDY = 3, 5.5, 1.0
 # Routing needs positive coordinates, also for bows above the first lane.
 _ORIGIN = 400 + 400j
 
@@ -145,7 +145,7 @@ def _as_stairs(picture: GraphPicture, pages: Sequence[Page]) -> Layout | None:
 def _outline(routes: Sequence[Route]) -> Iterator[complex]:
     for route in routes:
         if len(route.pieces) > 1 or len(route.pieces[0]) > 2:
-            yield from Box.enclosing(sample(route.whole, 8)).grown(4).corners
+            yield from Box.enclosing([*flattened(route.pieces), *(tip for tip, _ in route.tips)]).grown(4).corners
 
 
 def _boxes(plan: Plan) -> tuple[list[Box], list[Band]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import add, itemgetter
 
 from cmreport.render.figures.graph.grid import Grid
@@ -25,59 +25,41 @@ _PRICE = itemgetter(0)
 class Offers:
     """While few nodes are placed, little else tells where the rest need room, so each is guided towards an aim."""
 
-    def __init__(
-        self, levels: Levels, grid: Grid, prices: Sequence[Prices], windows: Sequence[tuple[int, int]]
-    ) -> None:
-        self.levels, self.prices = levels, prices
-        # In rising order, which settles ties between offers.
-        self.spots = [
-            [lane * LANE + slot for lane in grid.lanes[band] for slot in range(first, last + 1)]
-            for band, (first, last) in zip(levels.bands, windows, strict=True)
-        ]
-        self.aims = _aims(levels, grid)
-        self.own: dict[tuple[int, bool], list[float]] = {}
-        self.columns: dict[tuple[int, int, int], list[float]] = {}
+    def __init__(self, levels: Levels, grid: Grid, prices: Sequence[Prices]) -> None:
+        self.levels, self.prices, self.aims = levels, prices, _aims(levels, grid)
 
-    def _guidance(self, v: int, spot: int) -> float:
+    def own(self, v: int, spots: Sequence[int], guided: bool) -> list[float]:
+        """What each spot costs a node, whatever its edges."""
+        pull = OFF_LEFT * (v in self.levels.origins)
+        if not guided:
+            return [pull * (spot % LANE) for spot in spots]
         slot, lane = self.aims[v]
-        return OFF_AIM * (abs(spot % LANE - slot) + abs(spot // LANE - lane))
+        return [pull * (s % LANE) + OFF_AIM * (abs(s % LANE - slot) + abs(s // LANE - lane)) for s in spots]
 
-    def single(self, v: int, contacts: Sequence[Contact], spots: Sequence[int], spot: int) -> Offer:
-        price = OFF_LEFT * (spot % LANE) * (v in self.levels.origins)
-        for e, u in contacts:
-            price += self.prices[e][spots[u] - spot if self.levels.links[e].tail == v else spot - spots[u]]
-        return price, spot
-
-    def only(self, v: int, contacts: Sequence[Contact], spots: Sequence[int]) -> Offering:
-        """Just the spot that the node has in this list."""
-        return lambda _: [self.single(v, contacts, spots, spots[v])]
-
-    def for_node(self, v: int, contacts: Sequence[Contact], guided: bool) -> Offering:
-        deciding, own = itemgetter(v, *(u for _, u in contacts)), self._own(v, guided)
+    def for_node(self, v: int, contacts: Sequence[Contact], spots: Sequence[int], guided: bool) -> Offering:
+        """Of offers that cost the same, the one whose spot is listed first comes first."""
+        deciding, own = itemgetter(v, *[u for _, u in contacts]), self.own(v, spots, guided)
         known: dict[object, list[Offer]] = {}
+        columns: dict[tuple[int, int], list[float]] = {}
 
-        def offers(spots: Sequence[int]) -> list[Offer]:
-            if (found := known.get(key := deciding(spots))) is None:
-                prices = iter(own)
+        def offers(others: Sequence[int]) -> list[Offer]:
+            if (found := known.get(key := deciding(others))) is None:
+                prices: Iterable[float] = own
                 for e, u in contacts:
-                    prices = map(add, prices, self._column(v, e, spots[u]))
-                found = known[key] = sorted(zip(prices, self.spots[v], strict=True), key=_PRICE)
+                    if (column := columns.get((e, others[u]))) is None:
+                        column = columns[e, others[u]] = self._column(v, e, others[u], spots)
+                    prices = map(add, prices, column)
+                found = known[key] = sorted(zip(prices, spots, strict=True), key=_PRICE)
             return found
 
         return offers
 
-    def _own(self, v: int, guided: bool) -> list[float]:
-        if (v, guided) not in self.own:
-            pull = OFF_LEFT * (v in self.levels.origins)
-            self.own[v, guided] = [pull * (s % LANE) + (guided and self._guidance(v, s)) for s in self.spots[v]]
-        return self.own[v, guided]
-
-    def _column(self, v: int, e: int, other: int) -> list[float]:
-        """An edge's least price with this node at each spot of its band."""
-        if (column := self.columns.get((v, e, other))) is None:
-            prices, way = self.prices[e], 1 if self.levels.links[e].head == v else -1
-            column = self.columns[v, e, other] = [prices[way * (spot - other)] for spot in self.spots[v]]
-        return column
+    def _column(self, v: int, e: int, other: int, spots: Sequence[int]) -> list[float]:
+        """An edge's least price with this node at each of the spots."""
+        prices = self.prices[e]
+        if self.levels.links[e].head == v:
+            return [prices[spot - other] for spot in spots]
+        return [prices[other - spot] for spot in spots]
 
 
 def _aims(levels: Levels, grid: Grid) -> list[tuple[float, float]]:

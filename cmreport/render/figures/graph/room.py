@@ -65,6 +65,11 @@ class Room:
         """A node's own part of the room."""
         return room >> self.planes[v] & self.masks[v]
 
+    def spots(self, room: int, v: int) -> list[int]:
+        """Those open to a node, in rising order."""
+        plane = self.plane(room, v)
+        return [spot for spot, (bit, _) in self.places[v].items() if plane >> bit & 1]
+
     def left_by(self, v: int, spot: int) -> int:
         """What a card at this spot leaves open."""
         if (left := self.leaving.get((v, spot))) is None:

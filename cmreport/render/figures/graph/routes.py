@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
-from math import inf
+from math import floor, inf
 
-from cmreport.render.figures.geometry import Box, Piece, rounded, sample, towards
-from cmreport.render.figures.graph.field import Field, pixels, thickened, traced
+from cmreport.render.figures.geometry import Box, Piece, flattened, rounded, towards
+from cmreport.render.figures.graph.bypass import Bypasses
+from cmreport.render.figures.graph.field import Field
 from cmreport.render.figures.graph.levels import Link
 from cmreport.render.figures.graph.shapes import ELBOW_RADIUS, Shape, detours, families
 
@@ -18,15 +19,17 @@ MOST_ROUTED = 700
 ARROW_LENGTH = 5.6
 TIP_GAP = 1.2
 TIP_ROOM = 7.0
-GLANCE = 22.0
 # Prices, in crossings.
-SHARED_PIXEL = 0.25
+TOUCH = 0.15
+SHARED_POINT = 0.1
 CROWDED_TIP = 14.0
 GLANCING_TIP = 1.2
 CROSSED_TIP = 1.5
 TIP_TURNED_BACK = 4.0
 DEAR = 9.0
 LEFTWARD = 30.0
+# A shape is only weighed if it could save this much. An arrow that swings wide seldom gets by without meeting anything.
+_WORTH_A_LOOK, _WORTH_A_SWING = 0.25, 2.5
 
 
 @dataclass
@@ -40,32 +43,44 @@ class Route:
     tips: list[tuple[complex, complex]]
     price: float = 0.0
 
-    @property
-    def whole(self) -> list[Piece]:
-        """The line with its arrowheads."""
-        return [*self.pieces, *((tip - way * ARROW_LENGTH, tip) for tip, way in self.tips)]
-
-    @cached_property
-    def pixels(self) -> set[int]:
-        return traced(self.whole)
-
-    @cached_property
-    def ink(self) -> set[int]:
-        return thickened(self.pixels)
-
-    @cached_property
-    def heads(self) -> set[int]:
-        return thickened(pixels(tip - way * back for tip, way in self.tips for back in (2.0, 4.5)))
-
     def moved(self, by: complex) -> Route:
         pieces = [tuple(point + by for point in piece) for piece in self.pieces]
         return Route(pieces, [(tip + by, way) for tip, way in self.tips], self.price)
 
 
+@dataclass(slots=True)
+class _Way:
+    """A route while it is weighed: its corners from rim to rim, their radius, and the `path` that stands for it.
+
+    Like arrows that leave a card at one point, level or upright, share a `trunk` and fork from it.
+    """
+
+    link: Link
+    corners: list[complex]
+    radius: float
+    path: list[complex]
+    trunk: tuple[complex, str] | None
+    price: float = inf
+    ink: int = 0
+
+    def ends(self) -> tuple[tuple[int, complex, bool], ...]:
+        """Each end's card, its point, and whether it has an arrowhead."""
+        link = self.link
+        return (link.tail, self.corners[0], not link.directed), (link.head, self.corners[-1], True)
+
+    def route(self) -> Route:
+        points, tips = self.corners[:], []
+        for at, before in ((-1, -2), (0, 1))[: 1 if self.link.directed else 2]:
+            tip, leg = points[at], points[at] - points[before]
+            tips.append((tip, leg / abs(leg)))
+            points[at] = towards(tip, points[before], ARROW_LENGTH - 0.6)
+        return Route(rounded(points, self.radius), tips, self.price)
+
+
 def route_edges(boxes: Sequence[Box], links: Sequence[Link], left: float, right: float) -> list[Route]:
     """Short edges choose first, since long ones have more ways round. No route leaves the strip from left to right."""
     if len(links) > MOST_ROUTED:
-        return [_sure(link, boxes, (boxes[link.tail].centre, boxes[link.head].centre)) for link in links]
+        return [_sure(link, boxes, (boxes[link.tail].centre, boxes[link.head].centre)).route() for link in links]
     router = _Router(boxes, Field(boxes, left, right), patience=3 if len(links) <= 150 else 1)
 
     def urgency(e: int) -> tuple[bool, float]:
@@ -74,27 +89,26 @@ def route_edges(boxes: Sequence[Box], links: Sequence[Link], left: float, right:
         return not link.directed, abs(span) * (1 if span.real and span.imag else 0.4)
 
     order = sorted(range(len(links)), key=urgency)
-    routes = {e: router.route(links[e]) for e in order}
+    ways = {e: router.choose(links[e]) for e in order}
     if router.patience > 1:
         for e in order:
-            if router.lift(links[e], routes[e]):
-                routes[e] = router.route(links[e])
-    return [routes[e] for e in range(len(links))]
+            if router.lift(ways[e]):
+                ways[e] = router.choose(links[e])
+    return [ways[e].route() for e in range(len(links))]
 
 
 class _Router:
-    """Like arrows that leave a card at one point, level or upright, share a trunk and fork from it.
-
-    `patience` is how many members of a family of shapes to compare, among those that pass the cards.
-    """
+    """`patience` is how many members of a family of shapes to compare, among those that pass the cards."""
 
     def __init__(self, boxes: Sequence[Box], field: Field, patience: int) -> None:
         self.boxes, self.field, self.patience = boxes, field, patience
+        self.bypasses = Bypasses(boxes, field)
         self.ends: list[list[tuple[complex, bool]]] = [[] for _ in boxes]
-        self.heads: set[int] = set()
-        self.trunks: dict[tuple[complex, str] | None, list[Route]] = {}
+        # The field's blocks of all ways, of their arrowheads, and of the ways on each trunk.
+        self.ink = self.heads = 0
+        self.trunks: dict[tuple[complex, str] | None, int] = {}
 
-    def route(self, link: Link) -> Route:
+    def choose(self, link: Link) -> _Way:
         tail, head = self.boxes[link.tail], self.boxes[link.head]
         price, chosen = inf, None
         for family in families(link, tail, head):
@@ -102,82 +116,107 @@ class _Router:
             if price < 0.5 or (self.patience == 1 and price < LEFTWARD):
                 break
         if chosen is None or price > (DEAR if self.patience > 1 else inf):
-            corners = self.field.detour(link.tail, link.head)
+            corners = self.bypasses.find(link.tail, link.head)
             price, chosen = self._cheapest(link, detours(corners, head), price, chosen)
             chosen = chosen or _sure(link, self.boxes, corners)
         chosen.price = price
-        self._enter(link, chosen)
+        heads = [(tip - way * TIP_ROOM, tip) for tip, way in chosen.route().tips]
+        chosen.ink = self.field.draw([*pairwise(chosen.path), *heads])
+        # The arrowheads have the highest bits.
+        self.heads |= chosen.ink & ~(chosen.ink >> len(heads))
+        self._enter(chosen)
         return chosen
 
-    def lift(self, link: Link, route: Route) -> bool:
-        """Take a route out again if later ones have made it much dearer."""
-        if self.field.shared(route.pixels) < len(route.pixels) + 3:
-            return False
-        self.field.ink.subtract(route.ink)
-        self.heads -= route.heads
-        for v, end in _ends(link, route):
-            self.ends[v].remove(end)
-        if trunk := _trunk(link, route):
-            self.trunks[trunk].remove(route)
-        if self._crowding(link, route) + self._crossing(link, route) > route.price + 1.2:
+    def lift(self, way: _Way) -> bool:
+        """Take a way out again if later ones have made it much dearer."""
+        self.ink ^= way.ink
+        for v, point, is_tip in way.ends():
+            self.ends[v].remove((point, is_tip))
+        if way.trunk:
+            self.trunks[way.trunk] ^= way.ink
+        if self._crowding(way) + self._crossing(way, inf) > way.price + 1.2:
             return True
-        self._enter(link, route)
+        self._enter(way)
         return False
 
-    def _enter(self, link: Link, route: Route) -> None:
-        self.field.ink.update(route.ink)
-        self.heads |= route.heads
-        for v, end in _ends(link, route):
-            self.ends[v].append(end)
-        if trunk := _trunk(link, route):
-            self.trunks.setdefault(trunk, []).append(route)
+    def _enter(self, way: _Way) -> None:
+        self.ink |= way.ink
+        for v, point, is_tip in way.ends():
+            self.ends[v].append((point, is_tip))
+        if way.trunk:
+            self.trunks[way.trunk] = self.trunks.get(way.trunk, 0) | way.ink
 
     def _cheapest(
-        self, link: Link, shapes: Iterable[Shape], best: float, chosen: Route | None
-    ) -> tuple[float, Route | None]:
+        self, link: Link, shapes: Iterable[Shape], best: float, chosen: _Way | None
+    ) -> tuple[float, _Way | None]:
         effort, blocked = 0.0, 0.15 if self.patience > 1 else 0.34
+        field, others = self.field, self.field.cards ^ (1 << link.tail | 1 << link.head)
         for price, corners, radius in shapes:
-            if price >= best or effort >= self.patience:
-                break
-            # Most shapes that meet a card show it at a glance, and those with tight corners even before they are built.
+            # A shape with tight corners is weighed as if they were sharp.
             tight = radius <= ELBOW_RADIUS or len(corners) == 2
-            if tight and self.field.blocks(_glance(corners), link.tail, link.head):
+            worth = _WORTH_A_SWING if link.directed and not tight else _WORTH_A_LOOK
+            if price + worth >= best or effort >= self.patience:
+                break
+            if tight and field.meets(corners, others):
                 effort += blocked
                 continue
-            route = _build(link, self.boxes, corners, radius)
-            if route is None or (price := price + (crowding := self._crowding(link, route))) >= best:
+            way = _between(link, self.boxes, corners, radius)
+            if way is None or (price := price + (crowding := self._crowding(way))) >= best:
                 continue
-            glance = () if tight else sample(route.pieces, GLANCE)
-            if self.field.blocks(glance, link.tail, link.head) or not self.field.free(route.pixels, *link[:2]):
-                effort += blocked
-                continue
+            if not tight:
+                way.path = flattened(rounded(way.corners, radius))
+                if field.meets(way.path, others):
+                    effort += blocked
+                    continue
             effort += 0.25 if crowding > 1 else 1
-            if (price := price + self._crossing(link, route)) < best and not _reenters(link, self.boxes, route):
-                best, chosen = price, route
+            if (price := price + self._crossing(way, best - price)) >= best:
+                continue
+            # As it is drawn, a bend may yet cut a card, even one of its own.
+            if len(corners) == 2 or not field.meets(flattened(way.route().pieces), others | field.bodies):
+                best, chosen = price, way
         return best, chosen
 
-    def _crossing(self, link: Link, route: Route) -> float:
-        own = route.pixels
-        for other in self.trunks.get(_trunk(link, route), ()):
-            own = own - other.ink
-        tips = pixels(tip - way * 3.5 for tip, way in route.tips)
-        crossed = self.field.shared(tips) + (not self.heads.isdisjoint(own))
-        return SHARED_PIXEL * self.field.shared(own) + CROSSED_TIP * crossed
+    def _crossing(self, way: _Way, limit: float) -> float:
+        """The price of touching other edges, or so much of it as reaches the limit. Its own trunk is free."""
+        mates = self.trunks.get(way.trunk, 0)
+        # A bit for each point of the way's length: on another edge, on two, on an arrowhead, and on its trunk.
+        once = twice = on_head = on_trunk = 0
+        along = price = 0.0
+        for start, end in pairwise(way.path):
+            length = abs(end - start)
+            if met := self.field.met(start, end, self.ink):
+                for enter, leave, block in met:
+                    stretch = (1 << floor(along + leave * length)) - (1 << floor(along + enter * length))
+                    if mates >> block & 1:
+                        on_trunk |= stretch
+                    elif self.heads >> block & 1:
+                        on_head |= stretch
+                    else:
+                        twice |= once & stretch
+                        once |= stretch
+                shared = once & ~on_trunk
+                # Edges that set out side by side pay only for the length that they share.
+                price = TOUCH * (shared & ~(once << 1 | 1)).bit_count() + CROSSED_TIP * bool(on_head & ~on_trunk)
+                price += SHARED_POINT * (shared.bit_count() + 0.5 * (twice & shared).bit_count())
+                if price >= limit:
+                    return price
+            along += length
+        tips = 1 << floor(along - TIP_ROOM / 2) | (not way.link.directed) << floor(TIP_ROOM / 2)
+        return price + CROSSED_TIP * (once & tips).bit_count()
 
-    def _crowding(self, link: Link, route: Route) -> float:
-        ends = _ends(link, route)
-        (_, (start, _)), (_, (tip, _)) = ends
-        forks = bool(self.trunks.get(_trunk(link, route)))
+    def _crowding(self, way: _Way) -> float:
+        link, corners = way.link, way.corners
+        start, tip, head = corners[0], corners[-1], self.boxes[link.head]
+        heading = (leg := tip - corners[-2]) / abs(leg)
         price = 0.0
-        way, head = route.tips[0][1], self.boxes[link.head]
-        if abs(way.imag if head.left < tip.real < head.right else way.real) < 0.35:
+        if abs(heading.imag if head.left < tip.real < head.right else heading.real) < 0.35:
             price += GLANCING_TIP
-        if link.directed and way.real < -1e-6:
-            price += LEFTWARD * (tip.real < start.real) - TIP_TURNED_BACK * way.real
-        for v, (point, is_tip) in ends:
+        if link.directed and heading.real < -1e-6:
+            price += LEFTWARD * (tip.real < start.real) - TIP_TURNED_BACK * heading.real
+        for v, point, is_tip in way.ends():
             for other, other_is_tip in self.ends[v]:
                 distance = abs(point - other)
-                if distance < TIP_ROOM and not (forks and distance < 0.01 and point == start):
+                if distance < TIP_ROOM and not (distance < 0.01 and point == start and self.trunks.get(way.trunk)):
                     weight = CROWDED_TIP * (is_tip + other_is_tip) / 2 or 1.0
                     price += weight * (0.1 + 2.5 * (1 - distance / TIP_ROOM) ** 2)
         return price
@@ -189,53 +228,22 @@ def _rim(box: Box, gap: float) -> tuple[Box, Box]:
     return (rim := box.grown(gap)), rim.grown(4)
 
 
-def _build(link: Link, boxes: Sequence[Box], corners: Sequence[complex], radius: float) -> Route | None:
+def _between(link: Link, boxes: Sequence[Box], corners: Sequence[complex], radius: float) -> _Way | None:
     """The part of a path that lies between its two cards; None if that leaves no room for an arrowhead."""
     tail, tail_zone = _rim(boxes[link.tail], 0 if link.directed else TIP_GAP)
     head, head_zone = _rim(boxes[link.head], TIP_GAP)
-    start, inner, end = corners[0], corners[1:-1], corners[-1]
+    start, *inner, end = corners
     if inner and (tail_zone.holds(inner[0]) or head_zone.holds(inner[-1])):
         return None
     points = [tail.exit(start, corners[1]), *inner, head.exit(end, corners[-2])]
-    tips = []
-    for at, before in ((-1, -2), (0, 1))[: 1 if link.directed else 2]:
-        tip, leg = points[at], points[at] - points[before]
-        if abs(leg) < ARROW_LENGTH + 0.5:
-            return None
-        tips.append((tip, leg / abs(leg)))
-        points[at] = towards(tip, points[before], ARROW_LENGTH - 0.6)
-    return Route(rounded(points, radius), tips)
+    first, last = points[1] - points[0], points[-1] - points[-2]
+    if abs(last) < ARROW_LENGTH + 0.5 or (not link.directed and abs(first) < ARROW_LENGTH + 0.5):
+        return None
+    trunk = (points[0], link.style) if link.directed and abs(first.real * first.imag) < 1e-6 else None
+    return _Way(link, points, radius, points, trunk)
 
 
-def _glance(corners: Sequence[complex]) -> Iterator[complex]:
-    """A few points of each leg, away from its ends."""
-    for start, end in pairwise(corners):
-        count = int(abs(leg := end - start) / GLANCE)
-        for k in range(1, count):
-            yield start + leg * (k / count)
-
-
-def _reenters(link: Link, boxes: Sequence[Box], route: Route) -> bool:
-    """Whether a bent route cuts through one of its own two cards."""
-    if len(route.pieces) == 1 and len(route.pieces[0]) == 2:
-        return False
-    points = sample(route.pieces, 4)
-    return any(boxes[v].grown(-0.1).holds_any(points) for v in link[:2])
-
-
-def _sure(link: Link, boxes: Sequence[Box], corners: Sequence[complex]) -> Route:
-    route = _build(link, boxes, corners, 2.0)
-    assert route, "Cards stand, and detours turn, far enough apart to leave room for arrowheads"
-    return route
-
-
-def _ends(link: Link, route: Route) -> list[tuple[int, tuple[complex, bool]]]:
-    """Each end's card, its point, and whether it has an arrowhead."""
-    start = route.pieces[0][0] if link.directed else route.tips[1][0]
-    return [(link.tail, (start, not link.directed)), (link.head, (route.tips[0][0], True))]
-
-
-def _trunk(link: Link, route: Route) -> tuple[complex, str] | None:
-    start, second = route.pieces[0][:2]
-    leg = second - start
-    return (start, link.style) if link.directed and abs(leg.real * leg.imag) < 1e-6 else None
+def _sure(link: Link, boxes: Sequence[Box], corners: Sequence[complex]) -> _Way:
+    way = _between(link, boxes, corners, 2.0)
+    assert way, "Cards stand, and detours turn, far enough apart to leave room for arrowheads"
+    return way
