@@ -21,9 +21,10 @@ DETOUR = 3.5
 CARD_PIXEL = 0.4
 OWN_LANE = 0.8
 SWAPPED = 3.0
-# A placement this much dearer than the best at its step is dropped, and each tries at most so many free spots.
+# A placement this much dearer than the best at its step is dropped, and each tries only a few spots, more in a
+# larger graph.
 SLACK = 3.0
-TRIES = 8
+FEWEST_TRIES, MOST_TRIES = 8, 16
 UNPLACED = -1
 # More than any error of rounding in a price.
 _HAIR = 1e-6
@@ -55,6 +56,7 @@ def _swapped(spots: Sequence[int]) -> float:
 class Beam:
     def __init__(self, levels: Levels, grid: Grid, tall: bool) -> None:
         self.grid, self.links = grid, levels.links
+        self.tries = min(max(FEWEST_TRIES, len(grid.cells) // 2), MOST_TRIES)
         self.sketch = Sketch(grid, self.links, tall)
         self.room = Room(levels, grid)
         self.offers = Offers(levels, grid, self.sketch.prices)
@@ -151,7 +153,7 @@ class Beam:
             room = placement.room
             if so_far >= limit:
                 break
-            tries, free = TRIES, self.room.plane(room, v)
+            tries, free = self.tries, self.room.plane(room, v)
             for price, spot in offers(spots):
                 price += so_far
                 if price >= limit or not tries:

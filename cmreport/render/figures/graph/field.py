@@ -15,20 +15,24 @@ from cmreport.render.figures.geometry import Box
 # How near a path may come to a card, and to a line without touching it.
 CLEARANCE = 3.5
 NEAR = 3.6
-_CELL = 24.0
+# The field reaches this far above and below the cards, and its blocks are indexed by cells of this size.
+_HEADROOM, _CELL = 150.0, 24.0
 
 # A centre, the factor that turns the block level, and then half its length and half its width.
 Block = tuple[complex, complex, float, float]
 
 
 class Field:
-    """Coordinates must be positive. Block v of the `cards` is card v with its clearance; the `bodies` are without."""
+    """Block v of the `cards` is card v with its clearance; the `bodies` are without."""
 
     def __init__(self, boxes: Sequence[Box], left: float, right: float) -> None:
-        self.left, self.right, self.bottom = left, right, max(box.bottom for box in boxes) + 150
+        self.left, self.right = left, right
+        self.top, self.bottom = min(box.top for box in boxes) - _HEADROOM, max(box.bottom for box in boxes) + _HEADROOM
+        self.origin = complex(left - _CELL, self.top - _CELL)
         self.blocks: list[Block] = []
-        # The blocks that have begun, and ended, by each cell across; then the same by each cell down.
-        self.passed = [[0] * int(end / _CELL + 4) for end in (right, right, self.bottom, self.bottom)]
+        # The blocks that have begun, and that have ended, by each cell across; then the same by each cell down.
+        across, down = (int(size / _CELL) + 4 for size in (right - left, self.bottom - self.top))
+        self.passed = [[0] * count for count in (across, across, down, down)]
         self.cards, self.bodies = (
             self._add((box.centre, 1, box.width / 2 + margin, box.height / 2 + margin) for box in boxes)
             for margin in (CLEARANCE, -0.1)
@@ -44,27 +48,33 @@ class Field:
         lefts, rights, tops, bottoms = self.passed
         for k, (centre, turn, long, wide) in enumerate(self.blocks[first:], first):
             cos, sin = abs(turn.real), abs(turn.imag)
-            across, down = long * cos + wide * sin, long * sin + wide * cos
-            lefts[int((centre.real - across) / _CELL)] |= 1 << k
-            rights[int((centre.real + across) / _CELL) + 1] |= 1 << k
-            tops[int((centre.imag - down) / _CELL)] |= 1 << k
-            bottoms[int((centre.imag + down) / _CELL) + 1] |= 1 << k
+            middle, reach = centre - self.origin, complex(long * cos + wide * sin, long * sin + wide * cos)
+            low, high = (middle - reach) / _CELL, (middle + reach) / _CELL
+            lefts[floor(low.real)] |= 1 << k
+            rights[floor(high.real) + 1] |= 1 << k
+            tops[floor(low.imag)] |= 1 << k
+            bottoms[floor(high.imag) + 1] |= 1 << k
         self.passed = [list(accumulate(cells, or_)) for cells in self.passed]
         return (1 << len(self.blocks)) - (1 << first)
 
     def meets(self, path: Sequence[complex], among: int) -> bool:
         """Whether a path that starts on the field leaves it, or meets one of these blocks."""
         for start, end in pairwise(path):
-            if not (self.left <= end.real <= self.right and 0 < end.imag < self.bottom) or self.met(start, end, among):
+            inside = self.left <= end.real <= self.right and self.top <= end.imag <= self.bottom
+            if not inside or self.met(start, end, among):
                 return True
         return False
 
     def met(self, start: complex, end: complex, among: int) -> list[tuple[float, float, int]]:
-        """The shares of a leg at which it enters and leaves any of these blocks, by Liang and Barsky's clipping."""
+        """For each of these blocks that a leg meets: the shares of the leg at which it enters and leaves, and which.
+
+        This is Liang and Barsky's clipping, written out because most of the routing's time is spent here.
+        """
         lefts, rights, tops, bottoms = self.passed
-        i, j = floor(start.real / _CELL), floor(end.real / _CELL)
+        a, b = start - self.origin, end - self.origin
+        i, j = floor(a.real / _CELL), floor(b.real / _CELL)
         among &= lefts[j] ^ rights[i] if i < j else lefts[i] ^ rights[j]
-        i, j = floor(start.imag / _CELL), floor(end.imag / _CELL)
+        i, j = floor(a.imag / _CELL), floor(b.imag / _CELL)
         among &= tops[j] ^ bottoms[i] if i < j else tops[i] ^ bottoms[j]
         found, blocks = [], self.blocks
         while among:

@@ -22,8 +22,6 @@ from cmreport.report.pictures import GraphPicture
 MOST_EDGES = 72
 # Another placement is tried, up to so many, if one route costs this much or the routes this much on average.
 _MOST_TRIES, _BADLY, _UNTIDY = 3, 5.5, 1.0
-# Routing needs positive coordinates, also for bows above the first lane.
-_ORIGIN = 400 + 400j
 
 
 @dataclass(frozen=True)
@@ -165,7 +163,7 @@ def _boxes(plan: Plan) -> tuple[list[Box], list[Band]]:
     slots = [slot for slot, _ in grid.cells]
     widest = (plan.room - max(grid.widths)) / max(max(slots) - min(slots), 1)
     unit = max(grid.unit, min(widest, grid.pitch / 2 * max(busy, 1.3 if stages else 1.15)))
-    y, middles, bands = _ORIGIN.imag, {}, []
+    y, middles, bands = 0.0, {}, []
     for band, lanes in enumerate(grid.lanes):
         lines = stages[band] if stages else []
         used = [lane for lane in lanes if lane in heights]
@@ -177,9 +175,7 @@ def _boxes(plan: Plan) -> tuple[list[Box], list[Band]]:
             y += heights[lane] + gap
         y = bands[-1].bottom
     boxes = [
-        Box.around(
-            complex(_ORIGIN.real + slot * unit, middles[lane]), card.width, heights[lane] if card.lines else card.height
-        )
+        Box.around(complex(slot * unit, middles[lane]), card.width, heights[lane] if card.lines else card.height)
         for (slot, lane), card in zip(grid.cells, cards, strict=True)
     ]
     return boxes, bands

@@ -1,4 +1,4 @@
-"""The least that a node would cost at each spot, given those of its neighbours that are already placed."""
+"""The least that a node would cost at each of some spots, given those of its neighbours that are already placed."""
 
 from __future__ import annotations
 

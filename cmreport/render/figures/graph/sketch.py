@@ -24,6 +24,8 @@ NOT_UNDER = 1.2
 UPWARD = 1.0
 CRAMPED = 2.5
 BACKWARD = 6.0
+# With more edges a coarser sketch is quicker, and its placements are no worse.
+MOST_FINE_EDGES = 32
 
 # A spot is lane * LANE + slot, so that the difference of two spots is an extent.
 LANE = 1 << 14
@@ -65,9 +67,10 @@ class Sketch:
     """`stamps` are the cards' bitmaps at the first spot, and `shifts` move a bitmap from there to another."""
 
     def __init__(self, grid: Grid, links: Sequence[Link], tall: bool) -> None:
-        pixel = 6.0 if len(grid.cells) < 60 else 12.0
+        fine = len(links) <= MOST_FINE_EDGES and len(grid.cells) < 60
+        pixel = 6.0 if fine else 12.0
         per_slot = max(1, round(grid.unit / pixel))
-        reach, per_lane = ((2, 8) if tall else (1, 6)) if pixel == 6 else (1, 4)
+        reach, per_lane = ((2, 8) if tall else (1, 6)) if fine else (1, 4)
         halves = [int((width / 2 + 3) * per_slot / grid.unit) for width in grid.widths]
         stride = (grid.slots - 1) * per_slot + 2 * max(halves) + 1
         raster = Raster(per_slot, per_lane, stride + -stride % 8, reach)
