@@ -94,7 +94,12 @@ class Graph:
                     heappush(ready, child)
         if len(index) < len(given):
             raise ValueError("the arrows form a cycle")
-        parents, siblings = [0] * len(given), [0] * len(given)
+        return Graph.ordered(index, arrows, confounded)
+
+    @staticmethod
+    def ordered(index: dict[str, int], arrows: Iterable[Edge], confounded: Iterable[Edge]) -> Graph:
+        """For nodes that are already numbered in a topological order."""
+        parents, siblings = [0] * len(index), [0] * len(index)
         for tail, head in arrows:
             parents[index[head]] |= 1 << index[tail]
         for a, b in confounded:

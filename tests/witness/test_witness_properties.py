@@ -1,12 +1,16 @@
 """On random designs, no proof of failure meets a formula, and each is borne out by listing every state."""
 
+from itertools import islice
 from math import prod
 
 import pytest
 
 from cmreport.analysis.identification.identifier import Identifier
+from cmreport.analysis.witness.candidates import Candidates
 from cmreport.analysis.witness.find import counterexample, graphical_witness
-from tests.designs import KINDS, random_design
+from cmreport.analysis.witness.screening import Screen
+from cmreport.analysis.witness.search import failing_candidate
+from tests.designs import KINDS, random_design, random_designs
 from tests.witness.truth import assert_proof, scrambled
 
 MOST_STATES = 1000
@@ -31,3 +35,14 @@ def test_proofs_hold(kind):
                     if prod(size for name, size in levels.items() if "*" not in name) <= MOST_STATES:
                         assert_proof(design, query.term, models)
     assert failures
+
+
+def test_no_query_fails_on_a_candidate_that_the_screen_clears():
+    count = 0
+    for design in random_designs(40):
+        for term in (query.term for query in design.queries):
+            screen = Screen(design, term)
+            cleared = [each for each in islice(Candidates(design, term), 16) if screen.clears(each.subgraph)]
+            assert failing_candidate(design, term, cleared) is None
+            count += len(cleared)
+    assert count > 1000

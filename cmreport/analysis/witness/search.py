@@ -13,6 +13,7 @@ from cmreport.analysis.numeric.table import Array, IntractableError
 from cmreport.analysis.witness.candidates import Candidate, Candidates
 from cmreport.analysis.witness.jacobian import Law, Limits, Tangent, tangent_of
 from cmreport.analysis.witness.results import TwoModels
+from cmreport.analysis.witness.screening import Screen
 from cmreport.analysis.witness.submodel import build_submodel, events, restricted
 from cmreport.analysis.witness.whole import discrepancy, whole_network
 from cmreport.model.design import Design
@@ -29,9 +30,9 @@ Test = tuple[Tangent, Probability]
 
 def two_models(design: Design, term: Probability, start: int, stop: int) -> TwoModels | None:
     """The first counterexample among the candidates from `start` to `stop`."""
-    candidates = Candidates(design, term)
+    candidates, screen = Candidates(design, term), Screen(design, term)
     for candidate in islice(candidates, start, stop):
-        if not (test := _test(design, term, candidate)):
+        if screen.clears(candidate.subgraph) or not (test := _test(design, term, candidate)):
             continue
         options = (
             [(candidate, test)] if candidate.cause else [_shrunk(candidates, term, candidate, test), (candidate, test)]

@@ -58,8 +58,8 @@ def only(graph: Graph, nodes: int) -> Graph:
 
 
 def spanned(graph: Graph, arrows: Iterable[Edge], confounded: Iterable[Edge]) -> Graph:
-    """The graph with only these of its edges. Masks stay valid, as the nodes are already in order."""
-    return Graph.build(graph.nodes, arrows, confounded)
+    """The graph with only these of its edges. Masks stay valid."""
+    return Graph.ordered(graph.index, arrows, confounded)
 
 
 def descent(graph: Graph, source: int, targets: int) -> Path | None:

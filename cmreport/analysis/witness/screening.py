@@ -1,0 +1,37 @@
+"""Parts of a graph that are not worth a Jacobian test. This only saves work: no verdict rests on it."""
+
+from __future__ import annotations
+
+from cmreport.analysis.witness.results import Subgraph
+from cmreport.analysis.witness.subgraphs import spanned
+from cmreport.model.design import Design
+from cmreport.model.expression import Probability
+from cmreport.model.graph import bits, union
+
+
+class Screen:
+    """Without a colluding path the full law is identified (Nabi, Bhattacharya and Shpitser 2020). So then is an action
+    that no path of hidden causes joins to a child of its own (Tian and Pearl 2002).
+    """
+
+    def __init__(self, design: Design, term: Probability) -> None:
+        graph = self.graph = design.graph
+        self.actions = graph.mask(dict(term.do))
+        self.hidden = graph.mask(design.variables.keys() - design.recorded.keys())
+        self.needs = {graph.index[name]: graph.mask(design.chain(home)) for name, home in design.recorded.items()}
+        # The theorems say nothing of data nodes as causes, of a query's hidden variables, or of unlisted people.
+        self.covered = graph.mask([*design.variables, *design.selections])
+        self.covered &= ~(self.hidden & graph.mask(dict(term.outcome + term.given + term.do)))
+        if not all(selection.known for selection in design.selections.values()):
+            self.covered = 0
+
+    def clears(self, subgraph: Subgraph) -> bool:
+        if (nodes := self.graph.mask(subgraph.nodes)) & ~self.covered:
+            return False
+        graph = spanned(self.graph, subgraph.arrows, subgraph.confounded).hide(self.hidden & nodes)
+        for node in bits(nodes & ~self.hidden):
+            if need := self.needs.get(node):
+                colliders = graph.district(1 << node | graph.children[node])
+                if need & (colliders | union(graph.parents, colliders)):
+                    return False
+        return not any(graph.district(1 << node) & graph.children[node] for node in bits(self.actions & nodes))
