@@ -13,7 +13,7 @@ from operator import or_
 from cmreport.render.figures.geometry import Box
 
 # How near a path may come to a card, and to a line without touching it.
-CLEARANCE = 3.5
+CLEARANCE = 3.0
 NEAR = 3.6
 # The field reaches this far above and below the cards, and its blocks are indexed by cells of this size.
 _HEADROOM, _CELL = 150.0, 24.0

@@ -21,7 +21,7 @@ from cmreport.report.pictures import GraphPicture
 
 MOST_EDGES = 72
 # Another placement is tried, up to so many, if one route costs this much or the routes this much on average.
-_MOST_TRIES, _BADLY, _UNTIDY = 3, 5.5, 1.0
+_MOST_TRIES, _BADLY, _UNTIDY = 3, 5.5, 1.1
 
 
 @dataclass(frozen=True)
