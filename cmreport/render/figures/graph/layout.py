@@ -22,8 +22,6 @@ from cmreport.report.pictures import GraphPicture
 MOST_EDGES = 72
 # Another placement is tried, up to so many, if one route costs this much or the routes this much on average.
 _MOST_TRIES, _BADLY, _UNTIDY = 3, 5.5, 1.1
-# With more edges than this the last try costs too much for what it gains.
-_MANY_EDGES = 25
 
 
 @dataclass(frozen=True)
@@ -83,8 +81,7 @@ def _tidiest(plan: Plan) -> Layout:
     tall = 2 * sum(bool(card.lines) for card in cards) > len(cards)
     # The design diagram is worth more effort than its parts and the graphs derived from it, if it can be made tidy.
     thorough = bool(plan.stages) and len(levels.links) <= 48 and all(card.node.mark != "repeated" for card in cards)
-    most = _MOST_TRIES - (len(levels.links) > _MANY_EDGES)
-    tries = most if thorough and len(levels.links) <= 2 * len(cards) else 1
+    tries = _MOST_TRIES if thorough and len(levels.links) <= 2 * len(cards) else 1
     layouts = []
     for cells in islice(placements(levels, plan.grid, tall, thorough), tries):
         layouts.append(_routed(replace(plan, grid=replace(plan.grid, cells=cells))))
