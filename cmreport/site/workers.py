@@ -48,7 +48,8 @@ def in_parallel(build: Callable[[Source], T], sources: Sequence[Source], jobs: i
             # Once it doesn't matter who takes them, tasks can wait ready, so that no worker waits for one.
             while others and not with_data and len(running) < 2 * jobs:
                 hand_out(False)
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            done = wait(running, return_when=FIRST_COMPLETED).done
+            for future in [future for future in running if future in done]:
                 source = running.pop(future)
                 hand_out(source in reading)
                 yield source, future.result()
