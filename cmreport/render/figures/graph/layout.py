@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise, product
-from math import sqrt
+from math import inf, sqrt
 
 from cmreport.render.figures.geometry import Box, flattened
 from cmreport.render.figures.graph.arrange import placements
@@ -21,7 +21,9 @@ from cmreport.report.pictures import GraphPicture
 
 MOST_EDGES = 72
 # Another placement is tried, up to so many, if one route costs this much or the routes this much on average.
-_MOST_TRIES, _BADLY, _UNTIDY = 3, 5.5, 1.1
+_MOST_TRIES, _LIMITS = 3, (5.5, 1.1)
+# Other graphs get more tries only if they are small, and a route is very bad.
+_FEW_CARDS, _LAX_LIMITS = 12, (8.0, inf)
 
 
 @dataclass(frozen=True)
@@ -81,12 +83,14 @@ def _tidiest(plan: Plan) -> Layout:
     tall = 2 * sum(bool(card.lines) for card in cards) > len(cards)
     # The design diagram is worth more effort than its parts and the graphs derived from it, if it can be made tidy.
     thorough = bool(plan.stages) and len(levels.links) <= 48 and all(card.node.mark != "repeated" for card in cards)
-    tries = _MOST_TRIES if thorough and len(levels.links) <= 2 * len(cards) else 1
+    sparse = len(levels.links) <= (2 if thorough else 2.5) * len(cards)
+    tries = _MOST_TRIES if sparse and (thorough or (tall and len(cards) <= _FEW_CARDS)) else 1
+    badly, untidy = _LIMITS if thorough else _LAX_LIMITS
     layouts = []
     for cells in islice(placements(levels, plan.grid, tall, thorough), tries):
         layouts.append(_routed(replace(plan, grid=replace(plan.grid, cells=cells))))
         prices = [route.price for route in layouts[-1].routes]
-        if max(prices, default=0) < _BADLY and sum(prices) <= _UNTIDY * len(prices):
+        if max(prices, default=0) < badly and sum(prices) <= untidy * len(prices):
             break
     return min(layouts, key=lambda layout: _price(layout, levels)) if len(layouts) > 1 else layouts[0]
 
