@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-
 from cmreport.analysis.estimation.results import At, Contrast, Estimate, Estimation, IndependenceTest, Obstacle
 from cmreport.model.design import Design
-from cmreport.report.json_formula import Json
+from cmreport.report.json_formula import Json, as_json
 
 
 def query_estimates(estimation: Estimation, k: int) -> dict[str, Json]:
@@ -24,8 +22,8 @@ def data_json(design: Design, estimation: Estimation) -> dict[str, Json]:
     data = estimation.data
     return {
         "file": data.file,
-        "people": asdict(data.people),
-        "absent": {selection: asdict(people) for selection, people in data.absent.items()},
+        "people": as_json(data.people),
+        "absent": {selection: as_json(people) for selection, people in data.absent.items()},
         "conditional_on": list(data.given),
         "levels": {variable: list(estimation.levels[variable]) for variable in design.recorded},
         "parameters": [
@@ -40,7 +38,7 @@ def data_json(design: Design, estimation: Estimation) -> dict[str, Json]:
         "patterns": [
             {
                 "recorded": p.recorded and [v for v, seen in zip(design.recorded, p.recorded, strict=True) if seen],
-                "people": asdict(p.people),
+                "people": as_json(p.people),
             }
             for p in data.patterns
         ],
@@ -79,7 +77,7 @@ def _obstacle(estimation: Estimation, obstacle: Obstacle) -> Json:
 
 
 def _test(test: IndependenceTest) -> Json:
-    entry: dict[str, Json] = asdict(test.implication)
+    entry: dict[str, Json] = as_json(test.implication)
     if test.p is None:
         return entry | {"untested": test.untested}
     return entry | {"statistic": test.statistic, "df": test.degrees, "p": test.p, "adjusted_p": test.adjusted}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cmreport.analysis.witness.results import Subgraph
 from cmreport.analysis.witness.subgraphs import spanned
+from cmreport.analysis.witness.submodel import events
 from cmreport.model.design import Design
 from cmreport.model.expression import Probability
 from cmreport.model.graph import bits, union
@@ -21,7 +22,7 @@ class Screen:
         self.needs = {graph.index[name]: graph.mask(design.chain(home)) for name, home in design.recorded.items()}
         # The theorems say nothing of data nodes as causes, of a query's hidden variables, or of unlisted people.
         self.covered = graph.mask([*design.variables, *design.selections])
-        self.covered &= ~(self.hidden & graph.mask(dict(term.outcome + term.given + term.do)))
+        self.covered &= ~(self.hidden & graph.mask(dict(events(term))))
         if not all(selection.known for selection in design.selections.values()):
             self.covered = 0
 
